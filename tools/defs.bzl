@@ -1,0 +1,31 @@
+"""The C++ rules as every package of Pollen uses them."""
+
+load("@rules_cc//cc:cc_binary.bzl", "cc_binary")
+load("@rules_cc//cc:cc_library.bzl", "cc_library")
+load("@rules_cc//cc:cc_test.bzl", "cc_test")
+
+def pollen_library(name, **kwargs):
+    """A library whose headers are included as "pollen/<package>/<file>.h"."""
+    cc_library(
+        name = name,
+        include_prefix = "pollen",
+        strip_include_prefix = "/",
+        **kwargs
+    )
+
+def pollen_binary(name, **kwargs):
+    """A program."""
+    cc_binary(name = name, **kwargs)
+
+def pollen_test(name, deps = [], size = "small", **kwargs):
+    """A GoogleTest program, built from `<name>.cc` unless `srcs` is given."""
+    cc_test(
+        name = name,
+        size = size,
+        srcs = kwargs.pop("srcs", [name + ".cc"]),
+        deps = deps + [
+            "@googletest//:gtest",
+            "@googletest//:gtest_main",
+        ],
+        **kwargs
+    )
