@@ -1,0 +1,347 @@
+load("//tools:defs.bzl", "pollen_binary", "pollen_library", "pollen_test")
+load(":optimized.bzl", "optimized_binary")
+
+package(default_visibility = ["//visibility:private"])
+
+pollen_binary(
+    name = "matrix_main",
+    srcs = ["matrix_main.cc"],
+    data = [
+        "//bench/peers:epoll_echo",
+        "//bench/peers:io_uring_echo",
+        "//bench/peers:tokio",
+    ],
+    deps = [
+        ":catalog",
+        ":contender",
+        ":lineup",
+        ":name_filter",
+        ":report",
+        ":resources",
+        ":results",
+        ":rounds",
+        ":table",
+        ":workload",
+        "@abseil-cpp//absl/flags:flag",
+        "@abseil-cpp//absl/flags:parse",
+        "@abseil-cpp//absl/flags:usage",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+# What is measured.
+
+pollen_library(
+    name = "catalog",
+    srcs = ["catalog.cc"],
+    hdrs = ["catalog.h"],
+    deps = [
+        ":echo_methods",
+        ":routine_methods",
+        ":workload",
+    ],
+)
+
+pollen_library(
+    name = "workload",
+    hdrs = ["workload.h"],
+    deps = [
+        ":contender",
+        ":name_filter",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "contender",
+    hdrs = ["contender.h"],
+    deps = [
+        ":child_process",
+        ":name_filter",
+    ],
+)
+
+pollen_library(
+    name = "lineup",
+    srcs = ["lineup.cc"],
+    hdrs = ["lineup.h"],
+    deps = [
+        ":child_process",
+        ":contender",
+        ":echo_server",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "routine_methods",
+    srcs = ["routine_methods.cc"],
+    hdrs = ["routine_methods.h"],
+    deps = [
+        ":child_process",
+        ":contender",
+        ":resources",
+        ":workload",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_test(
+    name = "routine_methods_test",
+    deps = [
+        ":routine_methods",
+        ":workload",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "echo_methods",
+    srcs = ["echo_methods.cc"],
+    hdrs = ["echo_methods.h"],
+    deps = [
+        ":child_process",
+        ":contender",
+        ":echo_client",
+        ":echo_server",
+        ":resources",
+        ":workload",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+# Running and reporting.
+
+pollen_library(
+    name = "rounds",
+    srcs = ["rounds.cc"],
+    hdrs = ["rounds.h"],
+    deps = [
+        ":contender",
+        ":results",
+        ":workload",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@google_benchmark//:benchmark",
+    ],
+)
+
+pollen_test(
+    name = "rounds_test",
+    deps = [
+        ":contender",
+        ":results",
+        ":rounds",
+        ":workload",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+pollen_library(
+    name = "results",
+    hdrs = ["results.h"],
+    deps = [
+        ":contender",
+        ":workload",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_library(
+    name = "report",
+    srcs = ["report.cc"],
+    hdrs = ["report.h"],
+    deps = [
+        ":contender",
+        ":results",
+        ":statistics",
+        ":table",
+        ":workload",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+)
+
+pollen_test(
+    name = "report_test",
+    deps = [
+        ":report",
+        ":results",
+        ":table",
+        ":workload",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_library(
+    name = "table",
+    srcs = ["table.cc"],
+    hdrs = ["table.h"],
+    deps = [
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
+    ],
+)
+
+pollen_test(
+    name = "table_test",
+    deps = [
+        ":table",
+    ],
+)
+
+pollen_library(
+    name = "statistics",
+    srcs = ["statistics.cc"],
+    hdrs = ["statistics.h"],
+)
+
+pollen_test(
+    name = "statistics_test",
+    deps = [
+        ":statistics",
+    ],
+)
+
+pollen_library(
+    name = "name_filter",
+    srcs = ["name_filter.cc"],
+    hdrs = ["name_filter.h"],
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+pollen_test(
+    name = "name_filter_test",
+    deps = [
+        ":name_filter",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+# Load and processes.
+
+pollen_binary(
+    name = "echo_load",
+    srcs = ["echo_load.cc"],
+    deps = [
+        ":echo_client",
+        ":resources",
+        "@abseil-cpp//absl/flags:flag",
+        "@abseil-cpp//absl/flags:parse",
+        "@abseil-cpp//absl/flags:usage",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings:str_format",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "echo_client",
+    srcs = ["echo_client.cc"],
+    hdrs = ["echo_client.h"],
+    deps = [
+        ":descriptor",
+        ":resources",
+        ":statistics",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_test(
+    name = "echo_client_test",
+    deps = [
+        ":descriptor",
+        ":echo_client",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "echo_server",
+    srcs = ["echo_server.cc"],
+    hdrs = ["echo_server.h"],
+    deps = [
+        ":child_process",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+pollen_test(
+    name = "c_servers_test",
+    data = [
+        "//bench/peers:epoll_echo",
+        "//bench/peers:io_uring_echo",
+    ],
+    deps = [
+        ":descriptor",
+        ":echo_client",
+        ":echo_server",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "child_process",
+    srcs = ["child_process.cc"],
+    hdrs = ["child_process.h"],
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [
+        ":descriptor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "resources",
+    srcs = ["resources.cc"],
+    hdrs = ["resources.h"],
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "descriptor",
+    hdrs = ["descriptor.h"],
+)

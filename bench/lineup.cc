@@ -1,0 +1,125 @@
+#include "pollen/bench/lineup.h"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/time/time.h"
+#include "pollen/bench/child_process.h"
+#include "pollen/bench/contender.h"
+#include "pollen/bench/echo_server.h"
+
+namespace pollen::bench {
+namespace {
+
+constexpr char kWorker[] = "/bench/pollen_worker";
+constexpr char kCurrentThread[] = "Tokio current_thread";
+constexpr char kMultiThread[] = "Tokio multi_thread";
+
+std::string BareCFamily(std::string_view reactor) {
+  return absl::StrCat("C ", reactor);
+}
+
+Contender Pairing(const std::string& root, const std::string& executor,
+                  const std::string& reactor, int threads) {
+  const bool single = executor == "single_thread";
+  if (single) threads = 1;
+  const auto with_flags = [&](const std::string& program) {
+    return Command{root + program, "--pollen_executor=" + executor,
+                   "--pollen_reactor=" + reactor,
+                   absl::StrCat("--pollen_threads=", threads)};
+  };
+  Contender pairing = {
+      .names = {absl::StrCat(executor, "+", reactor), executor, reactor, "all"},
+      .threads = threads,
+      .worker = with_flags(kWorker),
+      .server = with_flags("/examples/echo/echo"),
+      .spin_flags = {"--pollen_spin=200us"},
+      .rivals = {single ? kCurrentThread : kMultiThread},
+  };
+  // The C servers have one core, so only a pairing with one core compares.
+  if (threads == 1) pairing.rivals.push_back(BareCFamily(reactor));
+  return pairing;
+}
+
+Contender BareC(const std::string& root, std::string_view reactor) {
+  Contender peer = {
+      .names = {BareCFamily(reactor)},
+      .server = {absl::StrCat(root, "/bench/peers/", reactor, "_echo")},
+      .spin_flags = {"--spin"},
+      .family = BareCFamily(reactor),
+  };
+  peer.unavailable = StartEchoServer(peer.server).status().message();
+  return peer;
+}
+
+Contender Tokio(const std::string& family, const Command& command,
+                int threads) {
+  return {.names = {family},
+          .threads = threads,
+          .worker = command,
+          .server = command,
+          .family = family};
+}
+
+Contender WithMimalloc(Contender peer, const std::string& library) {
+  peer.names = {peer.name() + " mimalloc"};
+  if (library.empty()) peer.unavailable = "apt has no libmimalloc here";
+  for (Command* command : {&peer.worker, &peer.server}) {
+    command->insert(command->begin(), {"env", "LD_PRELOAD=" + library});
+  }
+  return peer;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<Contender>> FindPairings(const std::string& root,
+                                                    int threads) {
+  const auto lines = OutputOf({root + kWorker, "--list"});
+  if (!lines.ok()) return lines.status();
+  std::vector<Contender> pairings;
+  for (const std::string& line : *lines) {
+    std::vector<std::string> fields =
+        absl::StrSplit(line, absl::MaxSplits(' ', 2));
+    fields.resize(3);
+    pairings.push_back(Pairing(root, fields[0], fields[1], threads));
+    pairings.back().unavailable = fields[2];
+  }
+  return pairings;
+}
+
+absl::StatusOr<std::vector<Contender>> FindPeers(
+    const std::string& root, int threads,
+    const std::vector<Contender>& pairings) {
+  auto paths =
+      OutputOf({root + "/bench/peers/provision_tokio.sh"}, absl::Minutes(20));
+  if (!paths.ok()) return paths.status();
+  paths->resize(2);
+  const std::string& tokio = (*paths)[0];
+  const std::string& mimalloc = (*paths)[1];
+
+  const Contender current = Tokio(kCurrentThread, {tokio}, 1);
+  const Contender multi = Tokio(
+      kMultiThread, {tokio, absl::StrCat("--threads=", threads)}, threads);
+  std::vector<Contender> peers = {
+      current,
+      WithMimalloc(current, mimalloc),
+      multi,
+      WithMimalloc(multi, mimalloc),
+      BareC(root, "epoll"),
+      BareC(root, "io_uring"),
+  };
+  std::erase_if(peers, [&](const Contender& peer) {
+    return std::ranges::none_of(pairings, [&](const Contender& pairing) {
+      return std::ranges::count(pairing.rivals, peer.family) > 0;
+    });
+  });
+  return peers;
+}
+
+}  // namespace pollen::bench
