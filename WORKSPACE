@@ -1,0 +1,7 @@
+workspace(name = "pollen")
+
+load("//:deps.bzl", "pollen_deps", "pollen_dev_deps")
+
+pollen_deps()
+
+pollen_dev_deps()

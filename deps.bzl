@@ -1,0 +1,62 @@
+"""Pollen's dependencies, for projects that use WORKSPACE. Bzlmod reads MODULE.bazel instead."""
+
+load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
+load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+
+_LIBURING_OVERLAY = "https://raw.githubusercontent.com/bazelbuild/bazel-central-registry/51181a817c98350d5c94d35b4c874ebe8f5e9c6a/modules/liburing/2.14/overlay"
+
+def pollen_deps():
+    """Declares the repositories that the library needs, except those already declared."""
+    maybe(
+        http_archive,
+        name = "abseil-cpp",
+        integrity = "sha256-QxTip8usicrCWi8jIocPND2BV5dWzv9/QxgDwskJAZU=",
+        strip_prefix = "abseil-cpp-20260107.1",
+        url = "https://github.com/abseil/abseil-cpp/releases/download/20260107.1/abseil-cpp-20260107.1.tar.gz",
+    )
+
+    # Abseil and rules_cc load this.
+    maybe(
+        http_archive,
+        name = "bazel_skylib",
+        integrity = "sha256-UbUQWnYLNTdz+QTSu8XmZNCYf7ryImUWTeZdQ+kQ2Kw=",
+        url = "https://github.com/bazelbuild/bazel-skylib/releases/download/1.8.1/bazel-skylib-1.8.1.tar.gz",
+    )
+
+    # liburing has no BUILD file, so this takes the one that Bzlmod users get.
+    maybe(
+        http_archive,
+        name = "liburing",
+        integrity = "sha256-X4CWQQiYHGrZecc18LSHfV9JkUwqBi+OiCgvJr9h3gw=",
+        remote_file_integrity = {"BUILD.bazel": "sha256-kGSANWQ6XWFmBYDIe8xKPvnn4NplBczFVSDJDUgd/jM="},
+        remote_file_urls = {"BUILD.bazel": [_LIBURING_OVERLAY + "/BUILD.bazel"]},
+        strip_prefix = "liburing-liburing-2.14",
+        url = "https://github.com/axboe/liburing/archive/refs/tags/liburing-2.14.tar.gz",
+    )
+
+    # Older than in MODULE.bazel: from 0.2.0, rules_cc needs further calls in
+    # the user's WORKSPACE. Bazel itself declares @platforms.
+    maybe(
+        http_archive,
+        name = "rules_cc",
+        integrity = "sha256-uLkYqF+RRMAfbP4PReTyg4x0E5Yaj/I7wMbN+LsHo7Y=",
+        strip_prefix = "rules_cc-0.1.5",
+        url = "https://github.com/bazelbuild/rules_cc/releases/download/0.1.5/rules_cc-0.1.5.tar.gz",
+    )
+
+def pollen_dev_deps():
+    """Declares what Pollen's tests, conformance suite and benchmarks need as well."""
+    maybe(
+        http_archive,
+        name = "google_benchmark",
+        integrity = "sha256-ljE0HIK6xKKIvvlR+LJrQfaQIXlBhOzpafhHOXfqo0A=",
+        strip_prefix = "benchmark-1.9.5",
+        url = "https://github.com/google/benchmark/archive/refs/tags/v1.9.5.tar.gz",
+    )
+    maybe(
+        http_archive,
+        name = "googletest",
+        integrity = "sha256-Zfq3AdmCnTjLd8FKzcQx0hCL/b+JeeQOuK5Wft8Qsnw=",
+        strip_prefix = "googletest-1.17.0",
+        url = "https://github.com/google/googletest/releases/download/v1.17.0/googletest-1.17.0.tar.gz",
+    )
