@@ -1,0 +1,13 @@
+load("@rules_cc//cc:cc_library.bzl", "cc_library")
+
+# The Abseil stand-in builds its own copy. This target gives tools/lint the
+# file's compile command.
+cc_library(
+    name = "abseil_shim",
+    srcs = ["offline/abseil_shim.cc"],
+    tags = ["manual"],
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/synchronization",
+    ],
+)
