@@ -6,10 +6,8 @@
 #include <sys/time.h>
 #include <sys/types.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <random>
 #include <string>
 
 #include "absl/status/status.h"
@@ -67,10 +65,7 @@ TEST_P(CServer, EchoesEveryByteToALateReaderAndThenCloses) {
   setsockopt(peer.get(), SOL_SOCKET, SO_SNDTIMEO, &until_stalled,
              sizeof until_stalled);
 
-  std::string sent(16 << 20, '\0');
-  std::ranges::generate(sent, [random = std::minstd_rand()]() mutable {
-    return static_cast<char>(random());
-  });
+  std::string sent = RandomBytes(16 << 20);
   const ssize_t size = send(peer.get(), sent.data(), sent.size(), MSG_NOSIGNAL);
   ASSERT_GT(size, 0);
   sent.resize(size);

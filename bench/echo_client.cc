@@ -9,7 +9,6 @@
 #include <sys/time.h>
 #include <sys/types.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <chrono>
@@ -18,6 +17,7 @@
 #include <cstring>
 #include <optional>
 #include <random>
+#include <string>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -45,23 +45,27 @@ absl::StatusOr<absl::Duration> SettledCpuTime(std::optional<pid_t> server) {
 
 }  // namespace
 
+std::string RandomBytes(size_t size) {
+  std::minstd_rand random(std::random_device{}());
+  std::string bytes(size, 0);
+  for (char& byte : bytes) byte = static_cast<char>(random());
+  return bytes;
+}
+
 EchoClient::EchoClient(const EchoOptions& options)
     : options_(options),
       epoll_(epoll_create1(EPOLL_CLOEXEC)),
-      noise_(options.message_bytes + kDistinctMessages, '\0'),
-      buffer_(options.message_bytes + 1, '\0') {
-  std::ranges::generate(noise_, [random = std::minstd_rand()]() mutable {
-    return static_cast<char>(random());
-  });
-}
+      noise_(RandomBytes(options.message_bytes + kDistinctMessages)),
+      buffer_(options.message_bytes + 1, '\0') {}
 
 absl::Status EchoClient::Connect(int connections) {
   absl::Status status;
   for (int i = 0; i < connections && status.ok(); ++i) {
     status = OpenConnection();
     // The echo proves that it was accepted, so the backlog cannot overflow.
-    if (status.ok())
+    if (status.ok()) {
       status = Run(connections_.size() - 1, absl::ZeroDuration());
+    }
   }
   return status;
 }

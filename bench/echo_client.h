@@ -22,6 +22,9 @@
 
 namespace pollen::bench {
 
+// A payload in which a lost, repeated or moved byte shows.
+std::string RandomBytes(size_t size);
+
 struct EchoOptions {
   uint16_t port = 0;
   size_t message_bytes = 64;

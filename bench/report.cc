@@ -46,6 +46,7 @@ bool HasValue(const Cell& cell) {
 
 double MedianOf(const Cell& cell, const Column& column) {
   std::vector<double> values;
+  values.reserve(cell.samples.size());
   for (const auto& [round, sample] : cell.samples) {
     values.push_back(sample[column.metric]);
   }

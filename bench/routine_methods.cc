@@ -53,7 +53,7 @@ absl::StatusOr<absl::Duration> RunWarm(ChildProcess& worker,
   for (int64_t count = 1;; count *= 4) {
     const absl::StatusOr<absl::Duration> time =
         Run(worker, routine, size, count);
-    if (!time.ok()) return time;
+    if (!time.ok()) return time.status();
     if (*time * count >= window / 10) {
       return Run(worker, routine, size, std::max<int64_t>(window / *time, 1));
     }

@@ -72,7 +72,8 @@ static void AcceptAll(int epoll, int listener) {
 
 int main(int argc, char** argv) {
   const struct Listener listener = Listen(argc, argv);
-  backlogs = calloc(listener.max_descriptors, sizeof(struct Backlog*));
+  backlogs = (struct Backlog**)calloc(listener.max_descriptors,
+                                      sizeof(struct Backlog*));
   if (backlogs == NULL) Die("calloc", errno);
   const int epoll = epoll_create1(0);
   if (epoll < 0) Die("epoll_create1", errno);
