@@ -1,0 +1,57 @@
+// Runs the matrix as a user does, at tiny sizes.
+
+#include <string>
+
+#include "absl/strings/str_join.h"
+#include "gmock/gmock.h"
+#include "gtest/gtest.h"
+#include "pollen/bench/catalog.h"
+#include "pollen/bench/child_process.h"
+#include "pollen/bench/workload.h"
+
+namespace pollen::bench {
+namespace {
+
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+// Gives standard output, with standard error and a failing status added.
+std::string Matrix(const std::string& flags) {
+  const auto lines =
+      OutputOf({"sh", "-c",
+                "bench/matrix_main --tiny --rounds=1 --window=1ms " + flags +
+                    " 2>&1 || echo exit status $?"});
+  return lines.ok() ? absl::StrJoin(*lines, "\n") : lines.status().ToString();
+}
+
+TEST(Matrix, RunsEveryWorkloadOnEveryPairing) {
+  const std::string output = Matrix("--all");
+  EXPECT_THAT(output, Not(HasSubstr("exit status")));
+  EXPECT_THAT(output, Not(ContainsRegex(" -( |\n|$)"))) << "a cell is empty";
+  for (const Workload& workload : AllWorkloads()) {
+    EXPECT_THAT(output, HasSubstr(workload.name()));
+  }
+  for (const std::string executor :
+       {"single_thread", "thread_pool", "work_stealing"}) {
+    EXPECT_THAT(output, ContainsRegex(executor + "\\+epoll +\\| +[0-9]"));
+  }
+}
+
+TEST(Matrix, RunsOnlyWhatIsNamed) {
+  const std::string output =
+      Matrix("--pairing=Single-Thread/epoll --workload=fork-join");
+  EXPECT_THAT(output, ContainsRegex("single_thread\\+epoll \\| +[0-9.]+$"));
+  EXPECT_THAT(output, Not(HasSubstr("thread_pool")));
+}
+
+TEST(Matrix, RefusesBadFlags) {
+  EXPECT_THAT(Matrix("--workload=spwan"),
+              ContainsRegex("the choices are spawn, .*exit status 1"));
+  EXPECT_THAT(Matrix("--pairing=select"),
+              ContainsRegex("single_thread\\+epoll.*exit status 1"));
+  EXPECT_THAT(Matrix("--rounds=0"), ContainsRegex("--rounds.*exit status 1"));
+}
+
+}  // namespace
+}  // namespace pollen::bench
