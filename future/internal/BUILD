@@ -1,0 +1,75 @@
+load("//tools:defs.bzl", "pollen_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+pollen_library(
+    name = "block_pool",
+    srcs = ["block_pool.cc"],
+    hdrs = ["block_pool.h"],
+    deps = ["@abseil-cpp//absl/base:config"],
+)
+
+pollen_library(
+    name = "coroutine",
+    hdrs = [
+        "frame.h",
+        "promise.h",
+    ],
+    visibility = ["//future:__pkg__"],
+    deps = [
+        ":block_pool",
+        ":dangling",
+        ":misuse",
+        ":outcome",
+        "//future:core",
+    ],
+)
+
+pollen_library(
+    name = "dangling",
+    hdrs = ["dangling.h"],
+    deps = [
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/types:span",
+    ],
+)
+
+pollen_library(
+    name = "fallible",
+    hdrs = ["fallible.h"],
+    deps = [
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_library(
+    name = "list",
+    hdrs = ["list.h"],
+)
+
+pollen_library(
+    name = "misuse",
+    srcs = ["misuse.cc"],
+    hdrs = ["misuse.h"],
+    deps = ["@abseil-cpp//absl/strings"],
+)
+
+pollen_library(
+    name = "mutex",
+    srcs = ["mutex.cc"],
+    hdrs = ["mutex.h"],
+    deps = ["@abseil-cpp//absl/base:core_headers"],
+)
+
+pollen_library(
+    name = "outcome",
+    hdrs = ["outcome.h"],
+    deps = ["//future:core"],
+)
+
+pollen_library(
+    name = "owned",
+    hdrs = ["owned.h"],
+    deps = ["//future:core"],
+)

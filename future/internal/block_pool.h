@@ -1,0 +1,43 @@
+// Per-thread free lists for coroutine frames, tasks and read buffers.
+//
+// A block may be freed on any thread. Each thread keeps a bounded number of
+// bytes, and returns them when it exits. Under AddressSanitizer nothing is
+// kept, so that a use after free is seen.
+
+#ifndef POLLEN_FUTURE_INTERNAL_BLOCK_POOL_H_
+#define POLLEN_FUTURE_INTERNAL_BLOCK_POOL_H_
+
+#include <cstddef>
+#include <new>
+
+namespace pollen::internal {
+
+inline constexpr size_t kMaxPooledBytesPerThread = size_t{2} << 20;
+
+// Never inlined: a coroutine must not cache a thread-local's address across a
+// suspension, after which it may be on another thread.
+[[gnu::noinline, gnu::returns_nonnull]] void* AllocateBlock(size_t size);
+[[gnu::noinline]] void FreeBlock(void* block, size_t size) noexcept;
+
+// What the calling thread's lists hold now.
+size_t PooledBytes();
+
+// A base that makes `new` and `delete` use the pool.
+struct Pooled {
+  static void* operator new(size_t size) { return AllocateBlock(size); }
+  static void operator delete(void* block, size_t size) noexcept {
+    FreeBlock(block, size);
+  }
+
+  static void* operator new(size_t size, std::align_val_t alignment) {
+    return ::operator new(size, alignment);
+  }
+  static void operator delete(void* block,
+                              std::align_val_t alignment) noexcept {
+    ::operator delete(block, alignment);
+  }
+};
+
+}  // namespace pollen::internal
+
+#endif  // POLLEN_FUTURE_INTERNAL_BLOCK_POOL_H_

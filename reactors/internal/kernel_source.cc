@@ -1,0 +1,123 @@
+#include "pollen/reactors/internal/kernel_source.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "pollen/future/internal/block_pool.h"
+#include "pollen/reactors/internal/socket_calls.h"
+
+namespace pollen::internal {
+namespace {
+
+// macOS refuses a larger count outright.
+constexpr size_t kMaxTransfer = INT_MAX;
+
+IoResult OrErrno(IoResult result) { return result < 0 ? -errno : result; }
+
+struct ReadBuffer final : Chunk::Loan, Pooled {
+  void Return() noexcept override { delete this; }
+
+  std::array<char, size_t{32} << 10> bytes;
+};
+
+}  // namespace
+
+KernelSource::KernelSource(Reactor& home, Descriptor socket)
+    : Source(home), socket_(std::move(socket)) {}
+
+template <typename Call>
+IoResult KernelSource::Attempt(Direction direction, Call call) {
+  while (is_ready(direction)) {
+    const IoResult result = call();
+    if (result == kWouldBlock) {
+      set_ready(direction, false);
+    } else if (result != -EINTR) {
+      return result;
+    }
+  }
+  return Watch(direction);
+}
+
+IoResult KernelSource::Read(std::span<char> buffer) {
+  const size_t size = std::min(buffer.size(), kMaxTransfer);
+  return Attempt(Direction::kRead, [&] {
+    const IoResult result = OrErrno(::recv(fd(), buffer.data(), size, 0));
+    if (result <= 0) return Settle(result);
+    if (trust_short_reads_ && std::cmp_less(result, size)) {
+      set_ready(Direction::kRead, false);
+    }
+    return result;
+  });
+}
+
+IoResult KernelSource::ReadChunk(Chunk& chunk) {
+  if (!is_ready(Direction::kRead)) return Watch(Direction::kRead);
+  auto buffer = std::make_unique_for_overwrite<ReadBuffer>();
+  const IoResult result = KernelSource::Read(buffer->bytes);
+  if (result > 0) {
+    const std::string_view bytes(buffer->bytes.data(), result);
+    chunk = Chunk(bytes, *buffer.release());
+  }
+  return result;
+}
+
+IoResult KernelSource::Write(std::string_view bytes) {
+  bytes = bytes.substr(0, kMaxTransfer);
+  return Attempt(Direction::kWrite, [&] {
+    return Settle(
+        OrErrno(::send(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL)));
+  });
+}
+
+IoResult KernelSource::ShutdownWrite() {
+  const IoResult result = OrErrno(::shutdown(fd(), SHUT_WR));
+  // Not connected means that both sides have ended, cleanly or not; a read
+  // tells which.
+  return result == -ENOTCONN ? 0 : result;
+}
+
+IoResult KernelSource::Accept(NewSocket& accepted) {
+  return Attempt(Direction::kRead, [&] {
+    accepted.address = RawAddress();
+    return AcceptTcp(fd(), accepted.address.get(), &accepted.address.size,
+                     accepted.descriptor);
+  });
+}
+
+IoResult KernelSource::FinishConnect() {
+  return Attempt(Direction::kWrite, [&] { return ConnectVerdict(fd()); });
+}
+
+void KernelSource::MarkReady(Direction direction, WakeList& wakes) {
+  set_ready(direction, true);
+  WakeWaiters(direction, wakes);
+}
+
+IoResult KernelSource::Settle(IoResult result) {
+  switch (-result) {
+    case ECONNRESET:
+    case ECONNABORTED:
+    case ETIMEDOUT:
+    case EHOSTUNREACH:
+    case ENETUNREACH:
+      broken_ = static_cast<int16_t>(result);
+      return result;
+    case 0:
+    case EPIPE:
+      return broken_ != 0 ? broken_ : result;
+    default:
+      return result;
+  }
+}
+
+}  // namespace pollen::internal

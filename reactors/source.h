@@ -1,0 +1,194 @@
+// Source: one socket, as a reactor serves it.
+//
+// The interface is by operation rather than by readiness, so that a reactor may
+// answer from a system call, from completions it has queued, or from a network
+// that it simulates. This class holds what all of them share: locking, waiters,
+// fairness and the end of the runtime. A subclass supplies the attempts.
+//
+// Threads: any thread may call any public method, several at once.
+// Lifetime: a SourcePtr owns it, and must outlive its waiters. The reactor may
+// keep the memory a little longer, and may end first.
+
+#ifndef POLLEN_REACTORS_SOURCE_H_
+#define POLLEN_REACTORS_SOURCE_H_
+
+#include <sys/socket.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "pollen/future/future.h"
+#include "pollen/future/internal/list.h"
+#include "pollen/future/internal/mutex.h"
+#include "pollen/reactors/chunk.h"
+#include "pollen/reactors/descriptor.h"
+#include "pollen/reactors/instant.h"
+
+namespace pollen {
+
+class Reactor;
+class Source;
+
+// A count, or an errno negated.
+using IoResult = ssize_t;
+inline constexpr IoResult kWouldBlock = -EAGAIN;
+inline constexpr IoResult kRuntimeEnded = -100'000;  // No errno is as large.
+
+enum class Direction : uint8_t { kRead, kWrite };
+
+struct SourceCloser {
+  void operator()(Source* source) const;
+};
+using SourcePtr = std::unique_ptr<Source, SourceCloser>;
+
+struct RawAddress {
+  sockaddr* get() { return reinterpret_cast<sockaddr*>(&storage); }
+  const sockaddr* get() const {
+    return reinterpret_cast<const sockaddr*>(&storage);
+  }
+
+  sockaddr_storage storage{};
+  socklen_t size = sizeof(storage);
+};
+
+// A new socket. A kernel's is a descriptor, which joins whichever reactor first
+// polls it. A simulated one is a source from the start.
+struct NewSocket {
+  Descriptor descriptor;
+  SourcePtr source;
+  RawAddress address;  // A listener's own; an accepted connection's peer.
+};
+
+// Wakers to call once every lock has been released.
+class WakeList {
+ public:
+  void Add(Waker waker) { wakers_.push_back(std::move(waker)); }
+
+  // Returns whether there were any.
+  bool WakeAll() {
+    const bool any = !wakers_.empty();
+    for (Waker& waker : wakers_) std::move(waker).Wake();
+    wakers_.clear();
+    return any;
+  }
+
+ private:
+  std::vector<Waker> wakers_;
+};
+
+class Source : public internal::ListNode {
+ public:
+  // One operation's place in line; it lives in that operation's future.
+  // Dropping it withdraws the operation, and the source then holds no pointer
+  // into the caller's memory.
+  class Waiter : public internal::ListNode {
+   public:
+    Waiter() = default;
+    Waiter(Waiter&& other) noexcept;
+    ~Waiter() {
+      if (source_ != nullptr) source_->Withdraw(*this);
+    }
+
+    // For a source that finishes this waiter's write between two polls.
+    void set_deferred_result(int32_t result) { deferred_result_ = result; }
+
+   private:
+    friend class Source;
+
+    static constexpr int32_t kNoResult = INT32_MIN;
+
+    Source* source_ = nullptr;  // Set from Pending until Ready.
+    Waker waker_;
+    int32_t deferred_result_ = kNoResult;
+    Direction direction_ = Direction::kRead;
+  };
+
+  // Each takes effect only in the call that returns Ready, except
+  // PollWriteBatched: it may send between polls, and must be given the same
+  // bytes until it is ready. A read of zero is the end of the stream.
+  Poll<IoResult> PollRead(Context& cx, Waiter& waiter, std::span<char> buffer);
+  Poll<IoResult> PollReadChunk(Context& cx, Waiter& waiter, Chunk& chunk);
+  Poll<IoResult> PollWrite(Context& cx, Waiter& waiter, std::string_view bytes);
+  Poll<IoResult> PollWriteBatched(Context& cx, Waiter& waiter,
+                                  std::string_view bytes);
+  Poll<IoResult> PollShutdown(Context& cx, Waiter& waiter);
+  Poll<IoResult> PollAccept(Context& cx, Waiter& waiter, NewSocket& accepted);
+  Poll<IoResult> PollConnect(Context& cx, Waiter& waiter);
+
+  // References for the reactor's own use. They keep the memory, not the socket.
+  void Retain();
+  void Release();
+
+ protected:
+  explicit Source(Reactor& home);
+  virtual ~Source() = default;
+
+  // The attempts. Each runs under mutex(), never blocks, and returns
+  // kWouldBlock only if WakeWaiters will follow.
+  virtual IoResult Read(std::span<char> buffer) = 0;
+  virtual IoResult ReadChunk(Chunk& chunk) = 0;
+  virtual IoResult Write(std::string_view bytes) = 0;
+  virtual IoResult ShutdownWrite() = 0;
+  virtual IoResult Accept(NewSocket& accepted) = 0;
+  virtual IoResult FinishConnect() = 0;
+
+  // Like Write, but may instead keep `bytes`, send them together with other
+  // sockets', and give `waiter` the count as its deferred result. `here` is the
+  // polling thread's reactor.
+  virtual IoResult WriteBatched(std::string_view bytes, Waiter& waiter,
+                                const Reactor* here);
+
+  // The rest also run under mutex().
+
+  // `waiter` is being dropped: let go of any bytes kept for it.
+  virtual void Abandon(Waiter& /*waiter*/) {}
+
+  // The reader now runs beside `sibling`, another reactor of the same runtime.
+  // A source that can follow it calls Rehome, now or later.
+  virtual void MoveTo(Reactor& /*sibling*/) {}
+
+  // The owner has dropped the socket. home() is null if the runtime has ended.
+  virtual void Close() = 0;
+
+  // The runtime is ending; home() is valid for the last time.
+  virtual void Detach() = 0;
+
+  internal::Mutex& mutex() { return mutex_; }
+  Reactor* home() const { return home_; }
+  void Rehome(Reactor* sibling);
+
+  bool HasWaiter(Direction direction) const;
+  void WakeWaiters(Direction direction, WakeList& wakes);
+
+ private:
+  friend class Reactor;
+  friend struct SourceCloser;
+
+  template <typename Attempt>
+  Poll<IoResult> PollAttempt(Context& cx, Waiter& waiter, Direction direction,
+                             Attempt attempt);
+  void FollowReader(Reactor* here);
+  void Dismiss(Waiter& waiter);
+  void Withdraw(Waiter& waiter);
+  void EndWithRuntime(WakeList& wakes);
+
+  internal::Mutex mutex_;
+  std::atomic<uint32_t> references_ = 1;
+
+  // Guarded by mutex_.
+  Reactor* home_ = nullptr;
+  internal::List<Waiter> waiters_;  // Those not yet woken.
+  Instant settled_until_;
+  uint32_t unfinished_ = 0;  // Waiters that point here, woken or not.
+};
+
+}  // namespace pollen
+
+#endif  // POLLEN_REACTORS_SOURCE_H_

@@ -1,0 +1,293 @@
+#include "pollen/reactors/uring/reactor.h"
+
+#include <liburing.h>
+#include <sys/eventfd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <thread>
+#include <utility>
+
+#include "pollen/future/internal/misuse.h"
+#include "pollen/reactors/errno_status.h"
+
+namespace pollen::internal {
+namespace {
+
+// A token is a source's address plus an Op, or one of these.
+constexpr uint64_t kCancelToken = 0;
+constexpr uint64_t kBellToken = 1;
+constexpr uint64_t kOpMask = 7;
+
+// A batch costs one more system call and one more poll of each task.
+constexpr unsigned kMinCompletionsToBatch = 4;
+
+// Ending and arming this many again adds about 0.1 ms to a BlockOn.
+constexpr size_t kMaxOperationsToEnd = 64;
+
+uint64_t TokenFor(UringSource& source, UringSource::Op op) {
+  return reinterpret_cast<uintptr_t>(&source) | static_cast<uint64_t>(op);
+}
+
+// Unlike a std::thread::id, never reused.
+uint64_t ThisThread() {
+  static std::atomic<uint64_t> last = 0;
+  // Relaxed: the numbers need only differ.
+  thread_local const uint64_t kNumber =
+      last.fetch_add(1, std::memory_order_relaxed) + 1;
+  return kNumber;
+}
+
+// Passes over the errors after which the call can simply be made again.
+void CheckRingCall(int result) {
+  switch (-std::min(result, 0)) {
+    case 0:
+    case EAGAIN:
+    case EBUSY:
+    case EINTR:
+    case ENOMEM:
+    case ETIME:
+      return;
+    default:
+      Misuse(std::string(ErrnoStatus(-result,
+                                     "io_uring stopped working. Was its "
+                                     "descriptor closed, or the process forked")
+                             .message())
+                 .c_str());
+  }
+}
+
+}  // namespace
+
+UringReactor::UringReactor(std::string_view name, Sharing sharing,
+                           std::unique_ptr<Ring> shared,
+                           std::unique_ptr<Ring> exclusive, Descriptor bell)
+    : Reactor(name),
+      receives_(sharing != Sharing::kDedicated),
+      bell_(std::move(bell)),
+      shared_(std::move(shared)),
+      exclusive_(std::move(exclusive)),
+      ring_(exclusive_ != nullptr ? exclusive_->get() : shared_->get()) {}
+
+SourcePtr UringReactor::Open(Descriptor socket) {
+  return SourcePtr(new UringSource(*this, std::move(socket)));
+}
+
+void UringReactor::Notify() { ::eventfd_write(bell_.get(), 1); }
+
+bool UringReactor::Wait(Instant deadline) {
+  {
+    const MutexLock lock(ring_mutex_);
+    if (pool_ != nullptr) pool_->Refill();
+    const bool may_sleep = deadline != Instant::Min();
+    if (PrepareDirty(may_sleep)) {
+      Sleep(deadline);
+    } else if ((IO_URING_READ_ONCE(*ring_->sq.kflags) & IORING_SQ_TASKRUN) !=
+               0) {
+      CheckRingCall(io_uring_submit_and_get_events(ring_));
+    }
+    if (may_sleep) {
+      const MutexLock dirty_lock(dirty_mutex_);
+      asleep_ = false;
+    }
+    Submit();
+    Reap();
+  }
+  return wakes_.WakeAll();
+}
+
+// Returns whether to sleep.
+bool UringReactor::PrepareDirty(bool may_sleep) {
+  // Armed only by a thread that is about to sleep, because the arming thread is
+  // the one that the kernel asks to complete it.
+  if (may_sleep && !bell_armed_) {
+    Submit();
+    io_uring_prep_read(NextEntry(kBellToken), bell_.get(), &bell_count_,
+                       sizeof(bell_count_), 0);
+    bell_armed_ = true;
+  }
+  {
+    const MutexLock lock(dirty_mutex_);
+    preparing_.swap(dirty_);
+    asleep_ = may_sleep;
+  }
+  sends_prepared_ = false;
+  for (UringSource* source : preparing_) {
+    while (!source->Prepare(*this)) Submit();
+    source->Release();
+  }
+  preparing_.clear();
+  // Sends complete at once, and a thread may be waiting to hear that they have.
+  return may_sleep && !sends_prepared_;
+}
+
+void UringReactor::Sleep(Instant deadline) {
+  if (deadline == Instant::Max()) {
+    return CheckRingCall(io_uring_submit_and_wait(ring_, 1));
+  }
+  const int64_t left =
+      std::max<int64_t>(deadline.nanoseconds() - Now().nanoseconds(), 0);
+  __kernel_timespec timeout{left / 1'000'000'000, left % 1'000'000'000};
+  io_uring_cqe* first = nullptr;
+  CheckRingCall(
+      io_uring_submit_and_wait_timeout(ring_, &first, 1, &timeout, nullptr));
+}
+
+// Leaves the submission queue empty.
+void UringReactor::Submit() {
+  while (io_uring_sq_ready(ring_) > 0) {
+    const int result = io_uring_submit(ring_);
+    CheckRingCall(result);
+    if (result > 0) continue;
+    Reap();    // The kernel is short of room.
+    Notify();  // What that reaped, the bell included, must still end a sleep.
+    std::this_thread::yield();
+  }
+}
+
+void UringReactor::Reap() {
+  unsigned total = 0;
+  while (true) {
+    unsigned head = 0;
+    unsigned count = 0;
+    io_uring_cqe* cqe = nullptr;
+    io_uring_for_each_cqe(ring_, head, cqe) {
+      Complete(*cqe);
+      ++count;
+    }
+    io_uring_cq_advance(ring_, count);
+    total += count;
+    if (!io_uring_cq_has_overflow(ring_)) break;
+    CheckRingCall(io_uring_get_events(ring_));
+  }
+  if (total == 0) return;
+  batching_.store(receives_ && total >= kMinCompletionsToBatch,
+                  std::memory_order_relaxed);  // Only a hint.
+}
+
+void UringReactor::Complete(const io_uring_cqe& cqe) {
+  const bool last = (cqe.flags & IORING_CQE_F_MORE) == 0;
+  if (last) --in_flight_;
+  if (cqe.user_data == kBellToken) bell_armed_ = false;
+  if (cqe.user_data <= kBellToken) return;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel returns our token.
+  auto* const source = reinterpret_cast<UringSource*>(cqe.user_data & ~kOpMask);
+  source->Complete(*this, static_cast<UringSource::Op>(cqe.user_data & kOpMask),
+                   cqe, wakes_);
+  if (last) source->Release();
+}
+
+io_uring_sqe* UringReactor::NextEntry(uint64_t token) {
+  io_uring_sqe* const sqe = io_uring_get_sqe(ring_);
+  if (sqe == nullptr) return nullptr;
+  io_uring_sqe_set_data64(sqe, token);
+  ++in_flight_;
+  return sqe;
+}
+
+io_uring_sqe* UringReactor::NextEntry(UringSource& source, UringSource::Op op) {
+  io_uring_sqe* const sqe = NextEntry(TokenFor(source, op));
+  if (sqe == nullptr) return nullptr;
+  source.Retain();
+  sends_prepared_ |= op == UringSource::Op::kSend;
+  return sqe;
+}
+
+bool UringReactor::PrepareCancel(UringSource& source, UringSource::Op op) {
+  io_uring_sqe* const sqe = NextEntry(kCancelToken);
+  if (sqe != nullptr) io_uring_prep_cancel64(sqe, TokenFor(source, op), 0);
+  return sqe != nullptr;
+}
+
+bool UringReactor::CanReceive() {
+  if (pool_ == nullptr && !pool_refused_) {
+    pool_ = BufferPool::Create(ring_);
+    pool_refused_ = pool_ == nullptr;
+  }
+  return pool_ != nullptr && pool_->has_offer();
+}
+
+void UringReactor::AddDirty(UringSource& source) {
+  source.Retain();
+  bool asleep = false;
+  {
+    const MutexLock lock(dirty_mutex_);
+    dirty_.push_back(&source);
+    asleep = std::exchange(asleep_, false);
+  }
+  if (asleep) Notify();
+}
+
+bool UringReactor::HasDirty() {
+  const MutexLock lock(dirty_mutex_);
+  return !dirty_.empty();
+}
+
+bool UringReactor::TryBorrow() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  if (!ring_mutex_.TryLock()) return false;
+  if (exclusive_ == nullptr || exclusive_owner_ == ThisThread()) return true;
+  ring_mutex_.Unlock();
+  return false;
+}
+
+void UringReactor::SubmitAndGiveBack() ABSL_NO_THREAD_SAFETY_ANALYSIS {
+  // No reaping: the caller holds a source's lock. Only cancels are queued, and
+  // if the kernel leaves any, the next Wait can submit them just as well.
+  CheckRingCall(io_uring_submit_and_get_events(ring_));
+  ring_mutex_.Unlock();
+}
+
+void UringReactor::Enter() {
+  const MutexLock lock(ring_mutex_);
+  if (exclusive_ == nullptr || exclusive_owner_ == ThisThread()) return;
+  if (exclusive_owner_ == 0 && io_uring_enable_rings(ring_) == 0) {
+    exclusive_owner_ = ThisThread();
+  } else {
+    ChangeToSharedRing();
+  }
+}
+
+void UringReactor::Leave() {
+  // Closes and sends must not wait for whoever drives next.
+  do {
+    Wait(Instant::Min());
+  } while (HasDirty());
+  {
+    const MutexLock lock(ring_mutex_);
+    if (exclusive_ == nullptr) return;
+    const bool crowded = in_flight_ > kMaxOperationsToEnd;
+    CancelAll();
+    if (crowded) ChangeToSharedRing();
+  }
+  wakes_.WakeAll();
+}
+
+void UringReactor::Drain() {
+  Wait(Instant::Min());  // Cancels by token, which the kernel does faster.
+  const MutexLock lock(ring_mutex_);
+  CancelAll();
+}
+
+void UringReactor::CancelAll() {
+  if (in_flight_ == 0) return;
+  Submit();
+  io_uring_prep_cancel64(NextEntry(kCancelToken), 0, IORING_ASYNC_CANCEL_ANY);
+  while (in_flight_ > 0) {
+    Sleep(Instant::Max());
+    Reap();
+  }
+}
+
+void UringReactor::ChangeToSharedRing() {
+  ring_ = shared_->get();
+  exclusive_ = nullptr;
+  pool_ = nullptr;
+}
+
+}  // namespace pollen::internal
