@@ -1,0 +1,113 @@
+load("//tools:defs.bzl", "pollen_library")
+
+package(default_visibility = ["//visibility:public"])
+
+# The interface that executors implement, and parts to build them from.
+pollen_library(
+    name = "executor",
+    srcs = [
+        "executor.cc",
+        "internal/blocking.cc",
+        "task.cc",
+        "turnstile.cc",
+    ],
+    hdrs = [
+        "executor.h",
+        "inbox.h",
+        "internal/blocking.h",
+        "internal/scope.h",
+        "internal/task_state.h",
+        "pacer.h",
+        "task.h",
+        "turnstile.h",
+    ],
+    deps = [
+        "//future:core",
+        "//future/internal:block_pool",
+        "//future/internal:list",
+        "//future/internal:misuse",
+        "//future/internal:mutex",
+        "//reactors:instant",
+        "//reactors:reactor",
+        "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+# Spawn, JoinHandle and TaskGroup.
+pollen_library(
+    name = "tasks",
+    srcs = [
+        "internal/group.cc",
+        "task_error.cc",
+    ],
+    hdrs = [
+        "internal/group.h",
+        "internal/new_task.h",
+        "internal/typed_task.h",
+        "join_handle.h",
+        "spawn.h",
+        "task_error.h",
+        "task_group.h",
+    ],
+    deps = [
+        ":executor",
+        "//future",
+        "//future:core",
+        "//future/internal:block_pool",
+        "//future/internal:dangling",
+        "//future/internal:fallible",
+        "//future/internal:list",
+        "//future/internal:misuse",
+        "//future/internal:mutex",
+        "//future/internal:outcome",
+        "//reactors:instant",
+        "//reactors:reactor",
+        "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/container:inlined_vector",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+[
+    pollen_library(
+        name = name,
+        srcs = [name + ".cc"],
+        hdrs = [name + ".h"],
+        deps = deps + [
+            ":executor",
+            "//future",
+            "//reactors:reactor",
+            "@abseil-cpp//absl/status",
+            "@abseil-cpp//absl/status:statusor",
+            "@abseil-cpp//absl/time",
+        ],
+    )
+    for name, deps in {
+        "single_thread": [],
+        "thread_pool": [":threads"],
+        "work_stealing": [
+            ":threads",
+            "//executors/stealing:worker",
+        ],
+    }.items()
+]
+
+pollen_library(
+    name = "threads",
+    srcs = ["internal/threads.cc"],
+    hdrs = ["internal/threads.h"],
+    linkopts = ["-pthread"],
+    visibility = ["//visibility:private"],
+    deps = [
+        "//reactors:errno_status",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+    ],
+)

@@ -1,0 +1,144 @@
+#include "pollen/executors/internal/group.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "pollen/future/internal/block_pool.h"
+
+namespace pollen::internal {
+namespace {
+
+template <typename Wakers>
+Pending Enrol(Wakers& wakers, const Waker& waker) {
+  const auto same = [&](const Waker& other) { return other.WillWake(waker); };
+  if (std::none_of(wakers.begin(), wakers.end(), same)) wakers.push_back(waker);
+  return Pending();
+}
+
+}  // namespace
+
+// The join waker of one task. The list that it is in holds a reference too.
+class Group::Member final : public CountedWakeable,
+                            public ListNode,
+                            public Pooled {
+ public:
+  Member(std::shared_ptr<Group> group, Task& task)
+      : group_(std::move(group)), task_(task) {}
+
+  void Wake() noexcept override { group_->OnFinished(*this); }
+  Task& task() const { return task_; }
+
+ private:
+  const std::shared_ptr<Group> group_;
+  Task& task_;
+};
+
+void Group::Start(Task& task) {
+  auto* const member = new Member(shared_from_this(), task);
+  Waker reference = Waker::Adopt(member);
+  if (!keeps_results_) task.DiscardResult();
+  task.PollFinished(reference);
+  reference.Leak();
+  {
+    const MutexLock lock(mutex_);
+    running_.PushBack(*member);
+    ++size_;
+    if (closing_) task.Cancel();  // A sibling spawned it in its last poll.
+  }
+  task.Start();
+}
+
+void Group::OnFinished(Member& member) {
+  Task* unkept = nullptr;
+  Wakers next;
+  Wakers all;
+  {
+    const MutexLock lock(mutex_);
+    if (!member.is_linked()) return;  // Close has it.
+    if (keeps_results_) {
+      member.Unlink();
+      finished_.PushBack(member);
+    } else {
+      unkept = Remove(member);
+      ++finished_unkept_;
+    }
+    next.swap(awaiting_next_);
+    if (running_.empty()) all.swap(awaiting_all_);
+  }
+  if (unkept != nullptr) unkept->Close();
+  for (Waker& waker : next) std::move(waker).Wake();
+  for (Waker& waker : all) std::move(waker).Wake();
+}
+
+Task* Group::Remove(Member& member) {
+  Task* const task = &member.task();
+  member.Unlink();
+  member.Release();
+  --size_;
+  return task;
+}
+
+size_t Group::size() {
+  const MutexLock lock(mutex_);
+  return size_;
+}
+
+void Group::CancelAll() {
+  const MutexLock lock(mutex_);
+  for (Member* member = running_.front(); member != nullptr;
+       member = running_.after(*member)) {
+    member->task().Cancel();
+  }
+}
+
+void Group::Close() {
+  {
+    const MutexLock lock(mutex_);
+    closing_ = true;
+  }
+  CancelAll();
+  while (Task* task = RemoveAny()) task->Drop();
+}
+
+Task* Group::RemoveAny() {
+  const MutexLock lock(mutex_);
+  Member* const member = running_.empty() ? finished_.front() : running_.back();
+  return member == nullptr ? nullptr : Remove(*member);
+}
+
+Poll<bool> Group::PollNext(Context& cx, Task*& task) {
+  if (cx.ShouldYield()) return Pending();
+  const MutexLock lock(mutex_);
+  const bool any = !finished_.empty() || finished_unkept_ > 0;
+  if (!any && !running_.empty()) return Enrol(awaiting_next_, cx.waker());
+  cx.Spend();
+  if (any && keeps_results_) {
+    task = Remove(*finished_.front());
+  } else if (any) {
+    --finished_unkept_;
+  }
+  return Ready(any);
+}
+
+Poll<std::vector<Task*>> Group::PollJoin(
+    Context& cx, absl::FunctionRef<bool(Task&)> goes_alone) {
+  if (cx.ShouldYield()) return Pending();
+  const MutexLock lock(mutex_);
+  if (!running_.empty()) return Enrol(awaiting_all_, cx.waker());
+  cx.Spend();
+  for (Member* member = finished_.front(); member != nullptr;
+       member = finished_.after(*member)) {
+    if (goes_alone(member->task())) return Ready(std::vector{Remove(*member)});
+  }
+  finished_unkept_ = 0;
+  std::vector<Task*> tasks;
+  tasks.reserve(size_);
+  while (Member* member = finished_.front()) tasks.push_back(Remove(*member));
+  return Ready(std::move(tasks));
+}
+
+}  // namespace pollen::internal

@@ -1,0 +1,27 @@
+load("//tools:defs.bzl", "pollen_library")
+
+# The parts of //executors:work_stealing.
+package(default_visibility = ["//executors:__pkg__"])
+
+pollen_library(
+    name = "deque",
+    hdrs = ["deque.h"],
+)
+
+pollen_library(
+    name = "worker",
+    srcs = [
+        "run_queue.cc",
+        "worker.cc",
+    ],
+    hdrs = [
+        "run_queue.h",
+        "worker.h",
+    ],
+    deps = [
+        ":deque",
+        "//executors:executor",
+        "//reactors:instant",
+        "//reactors:reactor",
+    ],
+)

@@ -1,0 +1,201 @@
+#include "pollen/executors/task.h"
+
+#include <source_location>
+#include <utility>
+
+#include "pollen/executors/executor.h"
+#include "pollen/executors/internal/blocking.h"
+#include "pollen/executors/internal/scope.h"
+#include "pollen/executors/turnstile.h"
+#include "pollen/future/internal/misuse.h"
+
+namespace pollen {
+namespace {
+
+using internal::current_scope;
+using internal::Scope;
+using internal::TaskState;
+
+#ifdef NDEBUG
+constexpr bool kCheckForLostWakers = false;
+#else
+constexpr bool kCheckForLostWakers = true;
+#endif
+
+Worker* CurrentWorkerOf(const Executor* executor) {
+  const Scope* const scope = current_scope;
+  return scope != nullptr && scope->executor == executor ? scope->worker
+                                                         : nullptr;
+}
+
+}  // namespace
+
+Task::Task(Executor* executor, std::source_location spawn_site)
+    : executor_(executor), spawn_site_(spawn_site) {
+  if (executor_ != nullptr) return;
+  if (current_scope == nullptr) {
+    internal::Misuse(
+        "Spawn was called outside a runtime. Call it from a task, or use "
+        "Runtime::Spawn or Runtime::BlockOn.",
+        spawn_site);
+  }
+  executor_ = current_scope->executor;
+}
+
+void Task::Start() {
+  if (Worker* worker = CurrentWorkerOf(executor_)) {
+    worker->PushSpawned(*this);
+  } else {
+    executor_->Deliver(*this);
+  }
+}
+
+void Task::Schedule() {
+  if (Worker* worker = CurrentWorkerOf(executor_)) {
+    worker->PushWoken(*this);
+  } else {
+    executor_->Deliver(*this);
+  }
+}
+
+void Task::Wake() noexcept {
+  if (Scope* scope = current_scope; scope != nullptr && scope->task == this) {
+    scope->woke_itself = true;
+  } else {
+    Obey(state_.Wake());
+  }
+}
+
+void Task::WakeAndRelease() noexcept { Obey(state_.WakeAndRelease()); }
+
+void Task::Cancel() { Obey(state_.Cancel()); }
+
+void Task::Obey(TaskState::AfterWake duty) {
+  if (duty == TaskState::AfterWake::kSchedule) {
+    Schedule();
+  } else if (duty == TaskState::AfterWake::kFree) {
+    delete this;
+  }
+}
+
+bool Task::Run(Scope& scope, Driver& driver, internal::TaskList& list) {
+  const TaskState::AfterDequeue duty = state_.Dequeue();
+  if (duty == TaskState::AfterDequeue::kSkip) [[unlikely]] {
+    Skip(list);
+    return false;
+  }
+  scope.task = this;
+  if (duty == TaskState::AfterDequeue::kPoll) [[likely]] {
+    scope.woke_itself = false;
+    Waker waker = Waker::Adopt(this);  // Borrows the executor's reference.
+    Context cx(waker, &driver, Context::kTaskBudget);
+    const bool finished = PollFuture(cx);
+    waker.Leak();
+    if (!finished) {
+      if (kCheckForLostWakers && !scope.woke_itself &&
+          state_.is_unreachable()) {
+        internal::Misuse(
+            "a future returned Pending without keeping its waker, so nothing "
+            "can wake it. Store a copy of cx.waker(), or call Wake() on it.",
+            spawn_site_);
+      }
+      if (list_ == nullptr) Enlist(list);
+      const TaskState::AfterPending next = state_.EndPoll(scope.woke_itself);
+      if (next != TaskState::AfterPending::kDestroy) [[likely]] {
+        scope.task = nullptr;
+        return next == TaskState::AfterPending::kSchedule;
+      }
+    }
+  }
+  DestroyFuture();
+  if (state_.discards_result()) DropResult();
+  scope.task = nullptr;
+  Unlist();
+  Finish(/*unlisted=*/true);
+  return false;
+}
+
+void Task::CancelQueued(internal::TaskList& list) {
+  if (state_.Dequeue() == TaskState::AfterDequeue::kSkip) return Skip(list);
+  DestroyOutOfTurn();
+}
+
+// Another thread may still be running its destructors. Listing it makes
+// shutdown wait for them.
+void Task::Skip(internal::TaskList& list) {
+  if (list_ == nullptr && !is_finished()) Enlist(list);
+  if (!state_.LeaveQueue()) return;
+  Unlist();
+  Release();
+}
+
+bool Task::TrySetJoiner(const Waker& waker) {
+  if (!state_.TryTakeJoinSlot()) return false;
+  joiner_ = waker;
+  if (state_.TryPublishJoinWaker()) return true;
+  joiner_ = Waker();
+  return false;
+}
+
+void Task::Drop() noexcept {
+  const TaskState::AfterClaim duty =
+      is_finished() ? TaskState::AfterClaim::kNothing : state_.Claim();
+  if (duty == TaskState::AfterClaim::kDestroy) {
+    DestroyOutOfTurn();
+  } else if (duty == TaskState::AfterClaim::kWait) {
+    if (IsCurrent()) return Detach();  // It ends when this poll returns.
+    internal::BlockUntilFinished(*this);
+  }
+  Close();
+}
+
+void Task::Detach() noexcept {
+  if (!state_.TryDetach()) Close();
+}
+
+bool Task::IsCurrent() const {
+  return current_scope != nullptr && current_scope->task == this;
+}
+
+// The executor outlives this: it cannot shut down until the task has finished.
+void Task::DestroyOutOfTurn() {
+  Scope scope{.executor = executor_,
+              .worker = CurrentWorkerOf(executor_),
+              .task = this,
+              .outer = current_scope};
+  current_scope = &scope;
+  if (Turnstile* turnstile = executor_->turnstile_) {
+    const Turnstile::Hold hold(turnstile);
+    DestroyFuture();
+  } else {
+    DestroyFuture();
+  }
+  current_scope = scope.outer;
+  Finish(/*unlisted=*/false);
+}
+
+void Task::Finish(bool unlisted) {
+  const TaskState::AfterFinish duties = state_.Finish(unlisted);
+  if (duties.drop_result) DropResult();
+  if (duties.wake_joiner) std::move(joiner_).Wake();
+  if (duties.retire) {
+    Unlist();
+    Release();
+  }
+}
+
+void Task::Enlist(internal::TaskList& list) {
+  list_ = &list;
+  const internal::MutexLock lock(list.mutex);
+  list.tasks.PushBack(*this);
+}
+
+void Task::Unlist() {
+  if (list_ == nullptr) return;
+  const internal::MutexLock lock(std::exchange(list_, nullptr)->mutex);
+  Unlink();
+}
+
+bool Worker::Run(Task& task) { return task.Run(scope_, driver_, suspended_); }
+
+}  // namespace pollen

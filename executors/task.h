@@ -1,0 +1,155 @@
+// Task: a spawned future, as an executor sees it, and TaskQueue, a line of
+// them.
+//
+// An executor is handed a Task each time that it should be run, and passes it
+// to Worker::Run exactly once for each. It never owns or frees one. Programs
+// use Spawn and JoinHandle instead.
+
+#ifndef POLLEN_EXECUTORS_TASK_H_
+#define POLLEN_EXECUTORS_TASK_H_
+
+#include <source_location>
+#include <utility>
+
+#include "absl/base/thread_annotations.h"
+#include "pollen/executors/internal/task_state.h"
+#include "pollen/future/context.h"
+#include "pollen/future/internal/block_pool.h"
+#include "pollen/future/internal/list.h"
+#include "pollen/future/internal/mutex.h"
+#include "pollen/future/waker.h"
+
+namespace pollen {
+
+class Executor;
+class Task;
+
+namespace internal {
+
+struct Scope;
+
+// The tasks that have suspended, so that shutdown can find them. One that has
+// never been polled is in a queue, and one that finishes in its first poll
+// never pays for this.
+struct TaskList {
+  Mutex mutex;
+  List<Task> tasks ABSL_GUARDED_BY(mutex);
+};
+
+}  // namespace internal
+
+class Task : public Wakeable,
+             public internal::ListNode,
+             public internal::Pooled {
+ public:
+  bool is_finished() const { return state_.is_done(); }
+  std::source_location spawn_site() const { return spawn_site_; }
+
+  void Retain() noexcept final { state_.Retain(); }
+  void Release() noexcept final {
+    if (state_.Release()) delete this;
+  }
+  [[gnu::noinline]] void Wake() noexcept final;
+  void WakeAndRelease() noexcept final;
+
+  // The rest is for the one handle that a task has.
+
+  // Before Start: the result will be dropped as soon as it exists.
+  void DiscardResult() { state_.SetDiscardsResult(); }
+
+  // Queues the first poll.
+  [[gnu::noinline]] void Start();
+
+  // Returns whether the task has finished. If not, it will call `waker`.
+  bool PollFinished(const Waker& waker) {
+    return is_finished() || !TrySetJoiner(waker);
+  }
+
+  // The task will be destroyed instead of polled again. Never waits.
+  void Cancel();
+
+  // These three end the handle. Drop cancels the task and waits until it has
+  // been destroyed; Detach lets it run on; Close is for a finished task.
+  void Drop() noexcept;
+  void Detach() noexcept;
+  void Close() noexcept {
+    DropResult();
+    Release();
+  }
+
+ protected:
+  // A null `executor` means that of the calling task.
+  [[gnu::noinline]] Task(Executor* executor, std::source_location spawn_site);
+  virtual ~Task() = default;
+
+ private:
+  friend class Executor;
+  friend class TaskQueue;
+  friend class Worker;
+
+  // Returns true once it has stored the result.
+  virtual bool PollFuture(Context& cx) noexcept = 0;
+  virtual void DestroyFuture() noexcept = 0;
+  // Reports it if it is an error. Does nothing if there is none.
+  virtual void DropResult() noexcept = 0;
+
+  // For a task fresh from a queue. Run returns whether to queue it again.
+  bool Run(internal::Scope& scope, Driver& driver, internal::TaskList& list);
+  void CancelQueued(internal::TaskList& list);
+  void Skip(internal::TaskList& list);
+
+  void Obey(internal::TaskState::AfterWake duty);
+  [[gnu::noinline]] void Schedule();
+  bool TrySetJoiner(const Waker& waker);
+  [[gnu::noinline]] void DestroyOutOfTurn();
+  [[gnu::noinline]] bool IsCurrent() const;
+  void Finish(bool unlisted);
+  void Enlist(internal::TaskList& list);
+  void Unlist();
+
+  internal::TaskState state_;
+  Task* next_in_queue_ = nullptr;
+  Executor* executor_;
+  internal::TaskList* list_ = nullptr;
+  Waker joiner_;
+  const std::source_location spawn_site_;
+};
+
+// First in, first out, with no allocation. Not thread-safe.
+class TaskQueue {
+ public:
+  TaskQueue() = default;
+  TaskQueue(const TaskQueue&) = delete;
+  TaskQueue& operator=(const TaskQueue&) = delete;
+
+  bool empty() const { return first_ == nullptr; }
+
+  void Push(Task& task) {
+    task.next_in_queue_ = nullptr;
+    *std::exchange(end_, &task.next_in_queue_) = &task;
+  }
+
+  // Null if empty.
+  Task* Pop() {
+    Task* const task = first_;
+    if (task == nullptr) return nullptr;
+    first_ = task->next_in_queue_;
+    if (first_ == nullptr) end_ = &first_;
+    return task;
+  }
+
+  // Moves all of `other` to the back.
+  void Append(TaskQueue& other) {
+    if (other.empty()) return;
+    *end_ = std::exchange(other.first_, nullptr);
+    end_ = std::exchange(other.end_, &other.first_);
+  }
+
+ private:
+  Task* first_ = nullptr;
+  Task** end_ = &first_;
+};
+
+}  // namespace pollen
+
+#endif  // POLLEN_EXECUTORS_TASK_H_

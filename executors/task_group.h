@@ -1,0 +1,129 @@
+// TaskGroup<T>: owns any number of tasks, and gives their results in the order
+// in which they finish.
+//
+//   TaskGroup<int> group;
+//   for (int id : ids) group.Spawn(Fetch(id));  // Either form of Spawn.
+//   while (std::optional<int> n = co_await group.Next()) total += *n;
+//
+// TaskGroup<void> keeps no results: it takes tasks of any type, frees each as
+// it finishes, and reports its error, if any (see task_error.h).
+//
+// If dropped: it cancels all its tasks, then waits as a JoinHandle does. So
+// they may borrow whatever was declared before the group. Threads: any task may
+// call any method, so children can spawn into it. Lifetime: it must outlive the
+// futures of Next and Join.
+
+#ifndef POLLEN_EXECUTORS_TASK_GROUP_H_
+#define POLLEN_EXECUTORS_TASK_GROUP_H_
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "pollen/executors/internal/group.h"
+#include "pollen/executors/internal/new_task.h"
+#include "pollen/executors/internal/typed_task.h"
+#include "pollen/future/future.h"
+#include "pollen/future/poll_fn.h"
+
+namespace pollen {
+
+template <typename T = void>
+class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
+ public:
+  TaskGroup() = default;
+  // Not movable, since its tasks may point to it.
+  TaskGroup(const TaskGroup&) = delete;
+  TaskGroup& operator=(const TaskGroup&) = delete;
+  ~TaskGroup() { group_->Close(); }
+
+  // A future of the next result, or of nullopt if the group is empty. It throws
+  // a task's exception, and passes over cancelled tasks. For void it gives true
+  // once for each task that has ended, then false.
+  // If dropped: nothing is lost.
+  Future auto Next() {
+    return PollFn([this](Context& cx) { return PollNext(cx); });
+  }
+
+  // A future that waits for every task, and gives a std::vector of the results
+  // that Next has not. If a task threw, it throws that instead, and the other
+  // results stay in the group.
+  // If dropped: nothing is lost.
+  Future auto Join() {
+    return PollFn([this](Context& cx) { return PollJoin(cx); });
+  }
+
+  // Cancels the tasks that are running now. Never waits.
+  void CancelAll() { group_->CancelAll(); }
+
+  // Tasks that are running, plus results that have not been taken.
+  size_t size() const { return group_->size(); }
+  bool empty() const { return size() == 0; }
+
+ private:
+  friend class internal::SpawnMethods<TaskGroup>;
+
+  static constexpr bool kKeepsResults = !std::is_void_v<T>;
+  using Member = internal::TaskWithResult<T>;
+
+  template <typename... Args>
+  void Launch(std::source_location site, Args&&... args) {
+    auto* const task =
+        internal::NewTask(nullptr, site, std::forward<Args>(args)...);
+    static_assert(
+        !kKeepsResults || std::is_convertible_v<decltype(task), Member*>,
+        "a task in a TaskGroup<T> must give exactly T");
+    group_->Start(*task);
+  }
+
+  auto PollNext(Context& cx) {
+    Task* task = nullptr;
+    if constexpr (kKeepsResults) {
+      using Answer = Poll<std::optional<T>>;
+      while (true) {
+        const Poll<bool> any = group_->PollNext(cx, task);
+        if (any.is_pending()) return Answer(Pending());
+        if (!*any) return Answer(std::in_place);
+        auto& member = static_cast<Member&>(*task);
+        if (!member.was_cancelled()) {
+          return Answer(std::in_place, std::in_place, member.TakeAndClose());
+        }
+        member.Close();
+      }
+    } else {
+      return group_->PollNext(cx, task);
+    }
+  }
+
+  auto PollJoin(Context& cx) {
+    const Poll<std::vector<Task*>> tasks = group_->PollJoin(
+        cx, [](Task& task) { return static_cast<Member&>(task).threw(); });
+    if constexpr (kKeepsResults) {
+      if (tasks.is_pending()) return Poll<std::vector<T>>(Pending());
+      std::vector<T> results;
+      results.reserve(tasks->size());
+      for (Task* task : *tasks) {
+        auto& member = static_cast<Member&>(*task);
+        if (member.was_cancelled()) {
+          member.Close();
+        } else {
+          results.push_back(member.TakeAndClose());
+        }
+      }
+      return Ready(std::move(results));
+    } else {
+      return tasks.is_ready() ? Ready() : Pending();
+    }
+  }
+
+  const std::shared_ptr<internal::Group> group_ =
+      std::make_shared<internal::Group>(kKeepsResults);
+};
+
+}  // namespace pollen
+
+#endif  // POLLEN_EXECUTORS_TASK_GROUP_H_
