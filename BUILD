@@ -1,0 +1,24 @@
+load("//tools:defs.bzl", "pollen_library")
+
+pollen_library(
+    name = "pollen",
+    hdrs = ["pollen.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        "//executors:single_thread",
+        "//executors:tasks",
+        "//executors:thread_pool",
+        "//executors:work_stealing",
+        "//future",
+        "//future:core",
+        "//net:socket_address",
+        "//net:tcp",
+        "//reactors:epoll",
+        "//reactors:errno_status",
+        "//reactors:io_uring",
+        "//reactors:time",
+        "//runtime",
+        "//runtime:auto_reactor",
+        "//runtime:by_name",
+    ],
+)

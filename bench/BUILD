@@ -3,13 +3,22 @@ load(":optimized.bzl", "optimized_binary")
 
 package(default_visibility = ["//visibility:private"])
 
+# Manual, so that `//...` does not build everything a second time.
+optimized_binary(
+    name = "matrix",
+    binary = ":matrix_main",
+    tags = ["manual"],
+)
+
 pollen_binary(
     name = "matrix_main",
     srcs = ["matrix_main.cc"],
     data = [
+        ":pollen_worker",
         "//bench/peers:epoll_echo",
         "//bench/peers:io_uring_echo",
         "//bench/peers:tokio",
+        "//examples/echo",
     ],
     deps = [
         ":catalog",
@@ -30,6 +39,45 @@ pollen_binary(
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/time",
         "@google_benchmark//:benchmark",
+    ],
+)
+
+pollen_test(
+    name = "matrix_test",
+    size = "medium",
+    data = [":matrix_main"],
+    deps = [
+        ":catalog",
+        ":child_process",
+        ":workload",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+# The only targets that link Pollen. The matrix runs it in other processes.
+
+pollen_binary(
+    name = "pollen_worker",
+    srcs = ["pollen_worker.cc"],
+    deps = [
+        ":pollen_routines",
+        "//:pollen",
+        "@abseil-cpp//absl/flags:flag",
+        "@abseil-cpp//absl/flags:parse",
+        "@abseil-cpp//absl/flags:usage",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_library(
+    name = "pollen_routines",
+    srcs = ["pollen_routines.cc"],
+    hdrs = ["pollen_routines.h"],
+    deps = [
+        "//:pollen",
+        "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/time",
     ],
 )
 

@@ -1,0 +1,63 @@
+#include "pollen/net/internal/stream_futures.h"
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "pollen/reactors/source.h"
+
+namespace pollen::internal {
+namespace {
+
+constexpr std::string_view kRead = "read from";
+constexpr std::string_view kWrite = "write to";
+
+template <typename T>
+Poll<absl::StatusOr<T>> ValueUnless(absl::Status error, T value) {
+  using Answer = Poll<absl::StatusOr<T>>;
+  return error.ok() ? Answer(std::in_place, std::move(value))
+                    : Answer(std::in_place, std::move(error));
+}
+
+}  // namespace
+
+Poll<absl::StatusOr<size_t>> ReadFuture::poll(Context& cx) {
+  const Poll<IoResult> result = source(cx).PollRead(cx, waiter_, buffer_);
+  if (result.is_pending()) return Pending();
+  return ValueUnless<size_t>(Finish(*result, kRead), *result);
+}
+
+Poll<absl::StatusOr<Chunk>> ReadChunkFuture::poll(Context& cx) {
+  Chunk chunk;
+  const Poll<IoResult> result = source(cx).PollReadChunk(cx, waiter_, chunk);
+  if (result.is_pending()) return Pending();
+  return ValueUnless(Finish(*result, kRead), std::move(chunk));
+}
+
+Poll<absl::StatusOr<size_t>> WriteFuture::poll(Context& cx) {
+  const Poll<IoResult> result = source(cx).PollWrite(cx, waiter_, bytes_);
+  if (result.is_pending()) return Pending();
+  return ValueUnless<size_t>(Finish(*result, kWrite), *result);
+}
+
+Poll<absl::Status> WriteAllFuture::poll(Context& cx) {
+  while (true) {
+    const Poll<IoResult> sent =
+        source(cx).PollWriteBatched(cx, waiter_, unsent_);
+    if (sent.is_pending()) return Pending();
+    if (*sent < 0 || std::cmp_equal(*sent, unsent_.size())) {
+      return Ready(Finish(*sent, kWrite));
+    }
+    unsent_.remove_prefix(*sent);
+  }
+}
+
+Poll<absl::Status> ShutdownFuture::poll(Context& cx) {
+  const Poll<IoResult> result = source(cx).PollShutdown(cx, waiter_);
+  if (result.is_pending()) return Pending();
+  return Ready(Finish(*result, "shut down writing to"));
+}
+
+}  // namespace pollen::internal

@@ -1,0 +1,33 @@
+// All of Pollen but its command-line flags. Each header below states its own
+// contract; a program that wants to link less includes them one by one.
+
+#ifndef POLLEN_POLLEN_H_
+#define POLLEN_POLLEN_H_
+
+// IWYU pragma: begin_exports
+#include "pollen/executors/join_handle.h"
+#include "pollen/executors/single_thread.h"
+#include "pollen/executors/spawn.h"
+#include "pollen/executors/task_error.h"
+#include "pollen/executors/task_group.h"
+#include "pollen/executors/thread_pool.h"
+#include "pollen/executors/work_stealing.h"
+#include "pollen/future/async.h"
+#include "pollen/future/future.h"
+#include "pollen/future/poll_fn.h"
+#include "pollen/future/status_macros.h"
+#include "pollen/future/yield.h"
+#include "pollen/net/socket_address.h"
+#include "pollen/net/tcp_listener.h"
+#include "pollen/net/tcp_stream.h"
+#include "pollen/reactors/epoll.h"
+#include "pollen/reactors/errno_status.h"
+#include "pollen/reactors/io_uring.h"
+#include "pollen/reactors/sleep.h"
+#include "pollen/reactors/timeout.h"
+#include "pollen/runtime/auto_reactor.h"
+#include "pollen/runtime/by_name.h"
+#include "pollen/runtime/runtime.h"
+// IWYU pragma: end_exports
+
+#endif  // POLLEN_POLLEN_H_

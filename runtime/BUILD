@@ -1,0 +1,67 @@
+load("//tools:defs.bzl", "pollen_library")
+
+package(default_visibility = ["//visibility:public"])
+
+pollen_library(
+    name = "runtime",
+    srcs = ["runtime.cc"],
+    hdrs = ["runtime.h"],
+    deps = [
+        "//executors:executor",
+        "//executors:tasks",
+        "//future",
+        "//future:core",
+        "//future/internal:misuse",
+        "//future/internal:owned",
+        "//reactors:reactor",
+        "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_library(
+    name = "auto_reactor",
+    srcs = ["auto_reactor.cc"],
+    hdrs = ["auto_reactor.h"],
+    deps = [
+        "//reactors:epoll",
+        "//reactors:io_uring",
+        "//reactors:reactor",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_library(
+    name = "by_name",
+    srcs = ["by_name.cc"],
+    hdrs = ["by_name.h"],
+    deps = [
+        ":auto_reactor",
+        ":runtime",
+        "//executors:single_thread",
+        "//executors:thread_pool",
+        "//executors:work_stealing",
+        "//future",
+        "//reactors:epoll",
+        "//reactors:io_uring",
+        "//reactors:reactor",
+        "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "flags",
+    srcs = ["flags.cc"],
+    hdrs = ["flags.h"],
+    deps = [
+        ":by_name",
+        ":runtime",
+        "@abseil-cpp//absl/flags:flag",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
