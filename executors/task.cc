@@ -16,12 +16,6 @@ using internal::current_scope;
 using internal::Scope;
 using internal::TaskState;
 
-#ifdef NDEBUG
-constexpr bool kCheckForLostWakers = false;
-#else
-constexpr bool kCheckForLostWakers = true;
-#endif
-
 Worker* CurrentWorkerOf(const Executor* executor) {
   const Scope* const scope = current_scope;
   return scope != nullptr && scope->executor == executor ? scope->worker
@@ -30,16 +24,14 @@ Worker* CurrentWorkerOf(const Executor* executor) {
 
 }  // namespace
 
-Task::Task(Executor* executor, std::source_location spawn_site)
-    : executor_(executor), spawn_site_(spawn_site) {
-  if (executor_ != nullptr) return;
+Executor* Task::CurrentExecutor(std::source_location spawn_site) {
   if (current_scope == nullptr) {
     internal::Misuse(
         "Spawn was called outside a runtime. Call it from a task, or use "
         "Runtime::Spawn or Runtime::BlockOn.",
         spawn_site);
   }
-  executor_ = current_scope->executor;
+  return current_scope->executor;
 }
 
 void Task::Start() {
@@ -59,11 +51,7 @@ void Task::Schedule() {
 }
 
 void Task::Wake() noexcept {
-  if (Scope* scope = current_scope; scope != nullptr && scope->task == this) {
-    scope->woke_itself = true;
-  } else {
-    Obey(state_.Wake());
-  }
+  Obey(state_.Wake());
 }
 
 void Task::WakeAndRelease() noexcept { Obey(state_.WakeAndRelease()); }
@@ -78,41 +66,12 @@ void Task::Obey(TaskState::AfterWake duty) {
   }
 }
 
-bool Task::Run(Scope& scope, Driver& driver, internal::TaskList& list) {
-  const TaskState::AfterDequeue duty = state_.Dequeue();
-  if (duty == TaskState::AfterDequeue::kSkip) [[unlikely]] {
-    Skip(list);
-    return false;
-  }
-  scope.task = this;
-  if (duty == TaskState::AfterDequeue::kPoll) [[likely]] {
-    scope.woke_itself = false;
-    Waker waker = Waker::Adopt(this);  // Borrows the executor's reference.
-    Context cx(waker, &driver, Context::kTaskBudget);
-    const bool finished = PollFuture(cx);
-    waker.Leak();
-    if (!finished) {
-      if (kCheckForLostWakers && !scope.woke_itself &&
-          state_.is_unreachable()) {
-        internal::Misuse(
-            "a future returned Pending without keeping its waker, so nothing "
-            "can wake it. Store a copy of cx.waker(), or call Wake() on it.",
-            spawn_site_);
-      }
-      if (list_ == nullptr) Enlist(list);
-      const TaskState::AfterPending next = state_.EndPoll(scope.woke_itself);
-      if (next != TaskState::AfterPending::kDestroy) [[likely]] {
-        scope.task = nullptr;
-        return next == TaskState::AfterPending::kSchedule;
-      }
-    }
-  }
-  DestroyFuture();
-  if (state_.discards_result()) DropResult();
-  scope.task = nullptr;
-  Unlist();
-  Finish(/*unlisted=*/true);
-  return false;
+void Task::CheckReachable() const {
+  if (!state_.is_unreachable()) return;
+  internal::Misuse(
+      "a future returned Pending without keeping its waker, so nothing can "
+      "wake it. Store a copy of cx.waker(), or call Wake() on it.",
+      spawn_site_);
 }
 
 void Task::CancelQueued(internal::TaskList& list) {
@@ -171,11 +130,10 @@ void Task::DestroyOutOfTurn() {
     DestroyFuture();
   }
   current_scope = scope.outer;
-  Finish(/*unlisted=*/false);
+  Conclude(state_.Finish(/*unlisted=*/false));
 }
 
-void Task::Finish(bool unlisted) {
-  const TaskState::AfterFinish duties = state_.Finish(unlisted);
+void Task::Conclude(TaskState::AfterFinish duties) {
   if (duties.drop_result) DropResult();
   if (duties.wake_joiner) std::move(joiner_).Wake();
   if (duties.retire) {
@@ -195,7 +153,5 @@ void Task::Unlist() {
   const internal::MutexLock lock(std::exchange(list_, nullptr)->mutex);
   Unlink();
 }
-
-bool Worker::Run(Task& task) { return task.Run(scope_, driver_, suspended_); }
 
 }  // namespace pollen

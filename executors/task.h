@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
+#include "pollen/executors/internal/scope.h"
 #include "pollen/executors/internal/task_state.h"
 #include "pollen/future/context.h"
 #include "pollen/future/internal/block_pool.h"
@@ -26,7 +27,7 @@ class Task;
 
 namespace internal {
 
-struct Scope;
+
 
 // The tasks that have suspended, so that shutdown can find them. One that has
 // never been polled is in a queue, and one that finishes in its first poll
@@ -49,7 +50,7 @@ class Task : public Wakeable,
   void Release() noexcept final {
     if (state_.Release()) delete this;
   }
-  [[gnu::noinline]] void Wake() noexcept final;
+  void Wake() noexcept final;
   void WakeAndRelease() noexcept final;
 
   // The rest is for the one handle that a task has.
@@ -79,7 +80,9 @@ class Task : public Wakeable,
 
  protected:
   // A null `executor` means that of the calling task.
-  [[gnu::noinline]] Task(Executor* executor, std::source_location spawn_site);
+  Task(Executor* executor, std::source_location spawn_site)
+      : executor_(executor != nullptr ? executor : CurrentExecutor(spawn_site)),
+        spawn_site_(spawn_site) {}
   virtual ~Task() = default;
 
  private:
@@ -87,7 +90,7 @@ class Task : public Wakeable,
   friend class TaskQueue;
   friend class Worker;
 
-  // Returns true once it has stored the result.
+  // Returns true once it has stored the result and destroyed the future.
   virtual bool PollFuture(Context& cx) noexcept = 0;
   virtual void DestroyFuture() noexcept = 0;
   // Reports it if it is an error. Does nothing if there is none.
@@ -98,12 +101,14 @@ class Task : public Wakeable,
   void CancelQueued(internal::TaskList& list);
   void Skip(internal::TaskList& list);
 
+  [[gnu::noinline]] static Executor* CurrentExecutor(std::source_location spawn_site);
+ void CheckReachable() const;
   void Obey(internal::TaskState::AfterWake duty);
   [[gnu::noinline]] void Schedule();
   bool TrySetJoiner(const Waker& waker);
   [[gnu::noinline]] void DestroyOutOfTurn();
   [[gnu::noinline]] bool IsCurrent() const;
-  void Finish(bool unlisted);
+  void Conclude(internal::TaskState::AfterFinish duties);
   void Enlist(internal::TaskList& list);
   void Unlist();
 
@@ -114,6 +119,41 @@ class Task : public Wakeable,
   Waker joiner_;
   const std::source_location spawn_site_;
 };
+
+// Inline, since the loop around it is the hottest in the library.
+[[gnu::always_inline]] inline bool Task::Run(internal::Scope& scope,
+                                             Driver& driver,
+                                             internal::TaskList& list) {
+  using State = internal::TaskState;
+  const State::AfterDequeue duty = state_.Dequeue();
+  if (duty == State::AfterDequeue::kSkip) [[unlikely]] {
+    Skip(list);
+    return false;
+  }
+  scope.task = this;
+  Context cx(*this, driver);
+  if (duty == State::AfterDequeue::kDestroy) [[unlikely]] {
+    DestroyFuture();
+  } else if (!PollFuture(cx)) {
+#ifndef NDEBUG
+    if (!cx.woke_itself_) CheckReachable();
+#endif
+    if (list_ == nullptr) Enlist(list);
+    const State::AfterPending next = state_.EndPoll(cx.woke_itself_);
+    if (next != State::AfterPending::kDestroy) [[likely]] {
+      scope.task = nullptr;
+      return next == State::AfterPending::kSchedule;
+    }
+    DestroyFuture();
+  } else if (state_.discards_result()) {
+    DropResult();
+  }
+  scope.task = nullptr;
+  if (list_ != nullptr) Unlist();
+  const State::AfterFinish duties = state_.Finish(/*unlisted=*/true);
+  if (duties.wake_joiner || duties.retire) Conclude(duties);
+  return false;
+}
 
 // First in, first out, with no allocation. Not thread-safe.
 class TaskQueue {

@@ -35,7 +35,7 @@ class [[nodiscard]] Async {
  public:
   using Output = T;
 
-  Poll<T> poll(Context& cx) {
+  [[gnu::always_inline]] Poll<T> poll(Context& cx) {
     if (chain_.empty()) internal::PolledAfterReady("Async");
     if (!chain_.Advance(cx)) return Pending();
     internal::Frame* const root = chain_.Release();

@@ -16,22 +16,25 @@ namespace pollen {
 
 // The timers and sockets of the polling thread. Opaque at this layer.
 class Driver;
+class Task;
 
 class Context {
  public:
-  // What an executor grants a task for one poll.
-  static constexpr int64_t kTaskBudget = 128;
-
-  // With the defaults, a context for polling by hand outside a runtime.
-  explicit Context(const Waker& waker, Driver* driver = nullptr,
-                   int64_t budget = std::numeric_limits<int64_t>::max())
-      : waker_(waker), driver_(driver), own_budget_(budget) {}
-  explicit Context(Waker&&, Driver* = nullptr, int64_t = 0) = delete;
+  // For polling by hand outside a runtime. Its budget never runs out.
+  explicit Context(const Waker& waker) : waker_(Waker::Adopt(waker.target_)) {}
+  explicit Context(Waker&&) = delete;
 
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
+  ~Context() {}  // NOLINT(modernize-use-equals-default): waker_ is borrowed.
 
   const Waker& waker() const { return waker_; }
+
+  // Asks for another poll at once: `waker().Wake()`, but faster.
+  void WakeSelf() {
+    woke_itself_ = true;
+    if (!is_task_root_) waker_.Wake();
+  }
 
   // Null outside a runtime.
   Driver* driver() const { return driver_; }
@@ -51,19 +54,35 @@ class Context {
     if (*budget_ > 0) [[likely]] {
       return false;
     }
-    waker_.Wake();
+    WakeSelf();
     return true;
   }
   void Spend(int units = 1) { *budget_ -= units; }
 
  private:
-  Context(const Waker& waker, Context& parent)
-      : waker_(waker), driver_(parent.driver_), budget_(parent.budget_) {}
+  friend class Task;
 
-  const Waker& waker_;
-  Driver* const driver_;
-  int64_t own_budget_ = 0;
+  static constexpr int64_t kTaskBudget = 128;
+
+  Context(Wakeable& task, Driver& driver)
+      : waker_(Waker::Adopt(&task)),
+        driver_(&driver),
+        own_budget_(kTaskBudget),
+        is_task_root_(true) {}
+
+  Context(const Waker& waker, Context& parent)
+      : waker_(Waker::Adopt(waker.target_)),
+        driver_(parent.driver_),
+        budget_(parent.budget_) {}
+
+  union {
+    const Waker waker_;
+  };
+  Driver* const driver_ = nullptr;
+  int64_t own_budget_ = std::numeric_limits<int64_t>::max();
   int64_t* const budget_ = &own_budget_;
+  const bool is_task_root_ = false;  // The task reads woke_itself_ afterwards.
+  bool woke_itself_ = false;
 };
 
 }  // namespace pollen

@@ -76,6 +76,8 @@ class Waker {
   Wakeable* Leak() { return std::exchange(target_, nullptr); }
 
  private:
+  friend class Context;
+
   explicit Waker(Wakeable* target) : target_(target) {}
 
   Wakeable* target_ = nullptr;

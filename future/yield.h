@@ -17,7 +17,7 @@ class [[nodiscard]] YieldFuture {
 
   Poll<void> poll(Context& cx) noexcept {
     if (polls_++ == 0) {
-      cx.waker().Wake();
+      cx.WakeSelf();
       return Pending();
     }
     if (polls_ > 2) internal::PolledAfterReady("Yield");

@@ -62,7 +62,9 @@ class TaskFor final : public TaskWithResult<OutputOf<F>> {
   ~TaskFor() override {}  // NOLINT(modernize-use-equals-default): a union.
 
   bool PollFuture(Context& cx) noexcept override {
-    return this->outcome_.Capture(future_, cx);
+    if (!this->outcome_.Capture(future_, cx)) return false;
+ DestroyFuture();
+ return true;
   }
   void DestroyFuture() noexcept override {
     std::destroy_at(std::addressof(future_));

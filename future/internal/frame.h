@@ -15,7 +15,7 @@
 
 namespace pollen::internal {
 
-struct Frame;
+
 
 // An awaited future that is not an Async.
 struct Leaf {
@@ -23,40 +23,27 @@ struct Leaf {
   bool (*poll)(Leaf&, Context&) noexcept;
 };
 
-// One call of Advance, as the running frame sees it.
-struct Turn {
-  Context& cx;
-  Frame* next;  // To run when this frame suspends. Null ends the turn.
-};
-
 // The part of a promise that does not depend on its result type.
 struct Frame {
-  void SuspendOn(Leaf& pending) {
-    turn->next = nullptr;
-    leaf = &pending;
-  }
-
   std::coroutine_handle<> handle;
   Frame* parent = nullptr;
   union {
     Leaf* leaf = nullptr;  // While suspended. Null if it can simply resume.
-    Turn* turn;            // While running.
+    Context* cx;           // While running.
+    Frame* child;          // As it suspends with `calling` set.
   };
+  bool calling = false;
   bool may_dangle = false;
 };
 
-// Owns a root frame and the frames that it awaits, down to the innermost.
+// Owns the innermost suspended frame, and through it all that await it.
 class Chain {
  public:
-  explicit Chain(Frame* root) : root_(root), innermost_(root) {}
+  explicit Chain(Frame* root) : innermost_(root) {}
 
-  Chain(Chain&& other) noexcept
-      : root_(other.root_),
-        innermost_(std::exchange(other.innermost_, nullptr)) {}
+  Chain(Chain&& other) noexcept : innermost_(other.Release()) {}
   Chain& operator=(Chain&& other) noexcept {
-    Chain taken(std::move(other));
-    std::swap(root_, taken.root_);
-    std::swap(innermost_, taken.innermost_);
+    const Chain old(std::exchange(innermost_, other.Release()));
     return *this;
   }
 
@@ -67,43 +54,54 @@ class Chain {
   }
 
   bool empty() const { return innermost_ == nullptr; }
-  const Frame& root() const { return *root_; }
+
+  // Immediate before the first poll and after the last.
+  Frame& root() const {
+    Frame* frame = innermost_;
+    while (frame->parent != nullptr) frame = frame->parent;
+    return *frame;
+  }
 
   // Runs until a leaf is pending (false) or the root has finished (true).
-  bool Advance(Context& cx) {
-    Turn turn{cx, innermost_};
-    Frame* frame = nullptr;
-    do {
-      frame = turn.next;
-      if (Leaf* leaf = frame->leaf; leaf != nullptr && !leaf->poll(*leaf, cx)) {
-        innermost_ = frame;
-        return false;
+  [[gnu::always_inline]] bool Advance(Context& cx) {
+    Frame* frame = innermost_;
+    while (frame->leaf == nullptr || frame->leaf->poll(*frame->leaf, cx)) {
+      frame->cx = &cx;
+      const std::coroutine_handle<> handle = frame->handle;
+      handle.resume();
+      if (handle.done()) {
+        if (frame->parent == nullptr) {
+          innermost_ = frame;
+          return true;
+        }
+        frame = frame->parent;  // It takes the result and destroys the child.
+      } else if (frame->calling) {
+        Frame* const child = frame->child;
+        frame->calling = false;
+        frame->leaf = nullptr;
+        frame = child;
+      } else {
+        break;
       }
-      turn.next = frame->parent;  // Stands unless the frame awaits again.
-      frame->turn = &turn;
-      frame->handle.resume();
-    } while (turn.next != nullptr);
+    }
     innermost_ = frame;
-    return frame->handle.done();
+    return false;
   }
 
-  // Gives up the frames, and returns the root.
-  Frame* Release() {
-    innermost_ = nullptr;
-    return root_;
-  }
+  // Gives up the frames, and returns the innermost.
+  Frame* Release() { return std::exchange(innermost_, nullptr); }
 
   // Hands the frames to the chain of `running`, which is suspending to await
   // them, and returns the root.
   Frame* SpliceUnder(Frame& running) {
-    root_->parent = &running;
-    running.turn->next = innermost_;
-    running.leaf = nullptr;
-    return Release();
+    Frame& outermost = root();
+    outermost.parent = &running;
+    running.calling = true;
+    running.child = Release();
+    return &outermost;
   }
 
  private:
-  Frame* root_;
   Frame* innermost_;
 };
 

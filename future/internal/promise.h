@@ -20,6 +20,7 @@ namespace pollen {
 
 template <typename T>
 class Async;
+class YieldFuture;
 
 namespace internal {
 
@@ -37,8 +38,8 @@ class LeafAwaiter : Leaf {
   template <typename P>
   bool await_suspend(std::coroutine_handle<P> handle) noexcept {
     Frame& frame = handle.promise();
-    if (outcome_.Capture(future_, frame.turn->cx)) return false;
-    frame.SuspendOn(*this);
+    if (outcome_.Capture(future_, *frame.cx)) return false;
+    frame.leaf = this;
     return true;
   }
 
@@ -52,6 +53,16 @@ class LeafAwaiter : Leaf {
 
   F& future_;
   Outcome<OutputOf<F>> outcome_;
+};
+
+// The next poll, whatever caused it, ends a yield, so there is no leaf to ask.
+struct YieldAwaiter : std::suspend_always {
+  template <typename P>
+  void await_suspend(std::coroutine_handle<P> handle) const noexcept {
+    Frame& frame = handle.promise();
+    frame.cx->WakeSelf();
+    frame.leaf = nullptr;
+  }
 };
 
 // Awaits another Async by joining its frames to this chain, which then owns
@@ -97,6 +108,8 @@ class PromiseBase : public Frame {
                   "`using Output = T;` and `Poll<T> poll(Context&)`");
     return AwaiterFor(future);
   }
+
+  YieldAwaiter await_transform(YieldFuture&& /*yield*/) { return {}; }
 
   // Destroys a finished frame, and gives its result or throws its exception.
   static T Consume(Frame* finished) {
