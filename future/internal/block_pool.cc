@@ -4,119 +4,143 @@
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <utility>
 
 #include "absl/base/config.h"
+#include "absl/base/no_destructor.h"
+#include "pollen/future/internal/slabs.h"
 
 namespace pollen::internal {
 namespace {
 
-// Small classes are 16n + 8 bytes, which fills a malloc chunk exactly.
-constexpr size_t kSmallClasses = 65;
-constexpr size_t kMaxSmallSize = 16 * (kSmallClasses - 1) + 8;
+// Small blocks come from slabs and large ones from malloc.
+constexpr size_t kMaxSmallSize = 1024;
+constexpr size_t kSmallClasses = kMaxSmallSize / kCacheLine;
 constexpr size_t kLargeStep = 512;
 constexpr size_t kMaxLargeSize = size_t{64} << 10;
-constexpr size_t kClasses = kSmallClasses + kMaxLargeSize / kLargeStep + 1;
+constexpr size_t kClasses =
+    kSmallClasses + (kMaxLargeSize - kMaxSmallSize) / kLargeStep;
+
+// How much an overfull pool gives back at once.
+constexpr ptrdiff_t kEvictionBytes = ptrdiff_t{32} << 10;
 
 #ifdef ABSL_HAVE_ADDRESS_SANITIZER
-constexpr size_t kMaxPooledSize = 0;
+constexpr bool kPooling = false;
 #else
-constexpr size_t kMaxPooledSize = kMaxLargeSize;
+constexpr bool kPooling = true;
 #endif
 
-struct SizeClass {
-  size_t index;
-  size_t bytes;
-};
-
-constexpr SizeClass ClassAt(size_t index) {
-  return {index, index < kSmallClasses ? 16 * index + 8
-                                       : (index - kSmallClasses) * kLargeStep};
-}
-
-constexpr SizeClass ClassFor(size_t size) {
+constexpr size_t ClassOf(size_t size) {
   if (size <= kMaxSmallSize) [[likely]] {
-    const size_t index = (size + 7) / 16;
-    return {index, 16 * index + 8};
+    return (size - 1) / kCacheLine;
   }
-  return ClassAt(kSmallClasses + (size + kLargeStep - 1) / kLargeStep);
+  return kSmallClasses + (size - 1 - kMaxSmallSize) / kLargeStep;
 }
 
-struct FreeNode {
-  FreeNode* next;
-};
+constexpr ptrdiff_t BytesOf(size_t size_class) {
+  return static_cast<ptrdiff_t>(
+      size_class < kSmallClasses
+          ? (size_class + 1) * kCacheLine
+          : kMaxSmallSize + (size_class + 1 - kSmallClasses) * kLargeStep);
+}
+
+Slabs& SlabsOf(size_t size_class) {
+  static absl::NoDestructor<std::array<Slabs, kSmallClasses>> slabs;
+  return (*slabs)[size_class];
+}
 
 // Trivial, so that the fast paths need no initialisation check.
 struct Pool {
   enum class Phase : uint8_t { kUnused, kOpen, kClosed };
 
-  void* Pop(SizeClass size_class) {
-    FreeNode* const node = lists[size_class.index];
-    if (node != nullptr) {
-      lists[size_class.index] = node->next;
-      room += size_class.bytes;
+  FreeBlockNode* Pop(size_t size_class) {
+    FreeBlockNode* const block = lists[size_class];
+    if (block != nullptr) {
+      lists[size_class] = block->next;
+      room += BytesOf(size_class);
     }
-    return node;
+    return block;
   }
 
-  size_t room;  // Zero unless open, which sends frees down the slow path.
-  std::array<FreeNode*, kClasses> lists;
+  ptrdiff_t room;  // The allowance, which is zero unless open, less what it has.
+  std::array<FreeBlockNode*, kClasses> lists;
   size_t next_victim;
   Phase phase;
 };
 
 constinit thread_local Pool pool{};
 
-struct PoolCloser {
-  ~PoolCloser() {
-    for (size_t index = 0; index < kClasses; ++index) {
-      while (void* block = pool.Pop(ClassAt(index))) ::operator delete(block);
+// Classes give up blocks in rotation, so that a size which is no longer used
+// cannot hold on to the allowance.
+void EvictUntil(ptrdiff_t room) {
+  while (pool.room < room) {
+    const size_t victim = pool.next_victim = (pool.next_victim + 1) % kClasses;
+    FreeBlockNode* evicted = nullptr;
+    while (pool.room < room && pool.lists[victim] != nullptr) {
+      FreeBlockNode* const block = pool.Pop(victim);
+      if (victim < kSmallClasses) {
+        block->next = std::exchange(evicted, block);
+      } else {
+        ::operator delete(block);
+      }
     }
-    pool.room = 0;
+    if (evicted != nullptr) SlabsOf(victim).GiveBack(evicted);
+  }
+}
+
+struct PoolOpener {
+  PoolOpener() {
+    pool.phase = Pool::Phase::kOpen;
+    pool.room += kMaxPooledBytesPerThread;
+  }
+  ~PoolOpener() {
     pool.phase = Pool::Phase::kClosed;
+    pool.room -= kMaxPooledBytesPerThread;
+    EvictUntil(0);
   }
 };
 
-[[gnu::noinline]] void FreeWithoutRoom(void* block) {
-  ::operator delete(block);
+[[gnu::noinline]] void MakeRoom() {
   if (pool.phase == Pool::Phase::kUnused) {
-    static thread_local const PoolCloser kCloser;
-    pool.phase = Pool::Phase::kOpen;
-    pool.room = kMaxPooledBytesPerThread;
-    return;
+    static thread_local const PoolOpener kOpener;
+  } else {
+    EvictUntil(pool.phase == Pool::Phase::kOpen ? kEvictionBytes : 0);
   }
-  // Evicting in rotation keeps a size that is no longer used from holding the
-  // whole allowance.
-  pool.next_victim = (pool.next_victim + 1) % kClasses;
-  if (void* victim = pool.Pop(ClassAt(pool.next_victim))) {
-    ::operator delete(victim);
-  }
+}
+
+[[gnu::noinline]] void* AllocateFresh(size_t size_class) {
+  if (size_class >= kSmallClasses) return ::operator new(BytesOf(size_class));
+  const Batch batch = SlabsOf(size_class).Take(BytesOf(size_class));
+  pool.lists[size_class] = batch.first->next;
+  pool.room -= static_cast<ptrdiff_t>(batch.count - 1) * BytesOf(size_class);
+  if (pool.room < 0) MakeRoom();
+  return batch.first;
 }
 
 }  // namespace
 
 void* AllocateBlock(size_t size) {
-  if (size > kMaxPooledSize) return ::operator new(size);
-  const SizeClass size_class = ClassFor(size);
+  if (!kPooling || size > kMaxLargeSize) return ::operator new(size);
+  const size_t size_class = ClassOf(size);
   if (void* block = pool.Pop(size_class)) [[likely]] {
     return block;
   }
-  return ::operator new(size_class.bytes);
+  return AllocateFresh(size_class);
 }
 
 void FreeBlock(void* block, size_t size) noexcept {
-  if (size > kMaxPooledSize) return ::operator delete(block);
-  const SizeClass size_class = ClassFor(size);
-  if (size_class.bytes > pool.room) [[unlikely]] {
-    return FreeWithoutRoom(block);
+  if (!kPooling || size > kMaxLargeSize) return ::operator delete(block);
+  const size_t size_class = ClassOf(size);
+  pool.lists[size_class] = ::new (block) FreeBlockNode{pool.lists[size_class]};
+  pool.room -= BytesOf(size_class);
+  if (pool.room < 0) [[unlikely]] {
+    MakeRoom();
   }
-  pool.room -= size_class.bytes;
-  pool.lists[size_class.index] =
-      ::new (block) FreeNode{pool.lists[size_class.index]};
 }
 
-size_t PooledBytes() {
-  return pool.phase == Pool::Phase::kOpen ? kMaxPooledBytesPerThread - pool.room
-                                          : 0;
+ptrdiff_t PooledBytes() {
+  const bool open = pool.phase == Pool::Phase::kOpen;
+  return (open ? kMaxPooledBytesPerThread : 0) - pool.room;
 }
 
 }  // namespace pollen::internal

@@ -12,15 +12,15 @@
 
 namespace pollen::internal {
 
-inline constexpr size_t kMaxPooledBytesPerThread = size_t{2} << 20;
+inline constexpr ptrdiff_t kMaxPooledBytesPerThread = ptrdiff_t{2} << 20;
 
-// Never inlined: a coroutine must not cache a thread-local's address across a
+// `size` is not zero. Never inlined: a coroutine must not cache a thread-local's address across a
 // suspension, after which it may be on another thread.
 [[gnu::noinline, gnu::returns_nonnull]] void* AllocateBlock(size_t size);
 [[gnu::noinline]] void FreeBlock(void* block, size_t size) noexcept;
 
 // What the calling thread's lists hold now.
-size_t PooledBytes();
+ptrdiff_t PooledBytes();
 
 // A base that makes `new` and `delete` use the pool.
 struct Pooled {
