@@ -24,22 +24,25 @@ Worker* CurrentWorkerOf(const Executor* executor) {
 
 }  // namespace
 
-Executor* Task::CurrentExecutor(std::source_location spawn_site) {
+void Task::Bind() {
+  if (executor_ != nullptr) return;
   if (current_scope == nullptr) {
     internal::Misuse(
         "Spawn was called outside a runtime. Call it from a task, or use "
         "Runtime::Spawn or Runtime::BlockOn.",
-        spawn_site);
+        spawn_site_);
   }
-  return current_scope->executor;
+  executor_ = current_scope->executor;
 }
 
 void Task::Start() {
-  if (Worker* worker = CurrentWorkerOf(executor_)) {
-    worker->PushSpawned(*this);
-  } else {
-    executor_->Deliver(*this);
+  const Scope* const scope = current_scope;
+  if (executor_ == nullptr && scope != nullptr) executor_ = scope->executor;
+  if (Worker* worker = CurrentWorkerOf(executor_)) [[likely]] {
+    return worker->PushSpawned(*this);
   }
+  Bind();
+  executor_->Deliver(*this);
 }
 
 void Task::Schedule() {

@@ -58,7 +58,10 @@ class Task : public Wakeable,
   // Before Start: the result will be dropped as soon as it exists.
   void DiscardResult() { state_.SetDiscardsResult(); }
 
-  // Queues the first poll.
+  // Settles which executor it belongs to. Start does this too.
+ [[gnu::noinline]] void Bind();
+
+ // Queues the first poll.
   [[gnu::noinline]] void Start();
 
   // Returns whether the task has finished. If not, it will call `waker`.
@@ -81,7 +84,7 @@ class Task : public Wakeable,
  protected:
   // A null `executor` means that of the calling task.
   Task(Executor* executor, std::source_location spawn_site)
-      : executor_(executor != nullptr ? executor : CurrentExecutor(spawn_site)),
+      : executor_(executor),
         spawn_site_(spawn_site) {}
   virtual ~Task() = default;
 
@@ -101,7 +104,7 @@ class Task : public Wakeable,
   void CancelQueued(internal::TaskList& list);
   void Skip(internal::TaskList& list);
 
-  [[gnu::noinline]] static Executor* CurrentExecutor(std::source_location spawn_site);
+  
  void CheckReachable() const;
   void Obey(internal::TaskState::AfterWake duty);
   [[gnu::noinline]] void Schedule();

@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
-#include <span>
+
 #include <string_view>
 #include <utility>
 
@@ -14,9 +14,6 @@ namespace pollen {
 namespace {
 
 using internal::MutexLock;
-
-// A system call is far dearer than the awaits that cost one unit.
-constexpr int kBudgetPerOperation = 8;
 
 // A task that other workers keep waking would otherwise drag its socket along
 // on every wait.
@@ -59,20 +56,7 @@ void Source::Release() {
   if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
 }
 
-template <typename Attempt>
-Poll<IoResult> Source::PollAttempt(Context& cx, Waiter& waiter,
-                                   Direction direction, Attempt attempt) {
-  if (cx.ShouldYield()) return Pending();
-  const MutexLock lock(mutex_);
-  IoResult result = std::exchange(waiter.deferred_result_, Waiter::kNoResult);
-  if (result == Waiter::kNoResult) {
-    result = home_ == nullptr ? kRuntimeEnded : attempt();
-  }
-  if (result != kWouldBlock) {
-    Dismiss(waiter);
-    cx.Spend(kBudgetPerOperation);
-    return Ready(result);
-  }
+void Source::Enrol(Context& cx, Waiter& waiter, Direction direction) {
   if (waiter.source_ == nullptr) {
     waiter.source_ = this;
     waiter.direction_ = direction;
@@ -81,54 +65,14 @@ Poll<IoResult> Source::PollAttempt(Context& cx, Waiter& waiter,
   waiter.waker_ = cx.waker();
   if (!waiter.is_linked()) waiters_.PushBack(waiter);
   if (direction == Direction::kRead) FollowReader(ReactorOf(cx));
-  return Pending();
-}
-
-Poll<IoResult> Source::PollRead(Context& cx, Waiter& waiter,
-                                std::span<char> buffer) {
-  return PollAttempt(cx, waiter, Direction::kRead,
-                     [&] { return buffer.empty() ? 0 : Read(buffer); });
-}
-
-Poll<IoResult> Source::PollReadChunk(Context& cx, Waiter& waiter,
-                                     Chunk& chunk) {
-  return PollAttempt(cx, waiter, Direction::kRead,
-                     [&] { return ReadChunk(chunk); });
-}
-
-Poll<IoResult> Source::PollWrite(Context& cx, Waiter& waiter,
-                                 std::string_view bytes) {
-  return PollAttempt(cx, waiter, Direction::kWrite,
-                     [&] { return bytes.empty() ? 0 : Write(bytes); });
-}
-
-Poll<IoResult> Source::PollWriteBatched(Context& cx, Waiter& waiter,
-                                        std::string_view bytes) {
-  return PollAttempt(cx, waiter, Direction::kWrite, [&] {
-    return bytes.empty() ? 0 : WriteBatched(bytes, waiter, ReactorOf(cx));
-  });
-}
-
-Poll<IoResult> Source::PollShutdown(Context& cx, Waiter& waiter) {
-  return PollAttempt(cx, waiter, Direction::kWrite,
-                     [&] { return ShutdownWrite(); });
-}
-
-Poll<IoResult> Source::PollAccept(Context& cx, Waiter& waiter,
-                                  NewSocket& accepted) {
-  return PollAttempt(cx, waiter, Direction::kRead,
-                     [&] { return Accept(accepted); });
-}
-
-Poll<IoResult> Source::PollConnect(Context& cx, Waiter& waiter) {
-  return PollAttempt(cx, waiter, Direction::kWrite,
-                     [&] { return FinishConnect(); });
 }
 
 IoResult Source::WriteBatched(std::string_view bytes, Waiter& /*waiter*/,
-                              const Reactor* /*here*/) {
+                              const Context& /*cx*/) {
   return Write(bytes);
 }
+
+bool Source::IsPolledAtHome(const Context& cx) const { return ReactorOf(cx) == home_; }
 
 void Source::FollowReader(Reactor* here) {
   if (here == home_ || here == nullptr || !here->IsSiblingOf(*home_)) return;
@@ -159,13 +103,6 @@ void Source::WakeWaiters(Direction direction, WakeList& wakes) {
     waiter.Unlink();
     wakes.Add(std::move(waiter.waker_));
   }
-}
-
-void Source::Dismiss(Waiter& waiter) {
-  if (waiter.source_ == nullptr) return;
-  if (waiter.is_linked()) waiter.Unlink();
-  waiter.source_ = nullptr;
-  --unfinished_;
 }
 
 void Source::Withdraw(Waiter& waiter) {

@@ -113,14 +113,27 @@ class Source : public internal::ListNode {
   // Each takes effect only in the call that returns Ready, except
   // PollWriteBatched: it may send between polls, and must be given the same
   // bytes until it is ready. A read of zero is the end of the stream.
-  Poll<IoResult> PollRead(Context& cx, Waiter& waiter, std::span<char> buffer);
-  Poll<IoResult> PollReadChunk(Context& cx, Waiter& waiter, Chunk& chunk);
-  Poll<IoResult> PollWrite(Context& cx, Waiter& waiter, std::string_view bytes);
-  Poll<IoResult> PollWriteBatched(Context& cx, Waiter& waiter,
-                                  std::string_view bytes);
-  Poll<IoResult> PollShutdown(Context& cx, Waiter& waiter);
-  Poll<IoResult> PollAccept(Context& cx, Waiter& waiter, NewSocket& accepted);
-  Poll<IoResult> PollConnect(Context& cx, Waiter& waiter);
+  [[gnu::always_inline]] Poll<IoResult> PollRead(Context& cx, Waiter& waiter, std::span<char> buffer) {
+    return PollAttempt(cx, waiter, Direction::kRead, [&] { return buffer.empty() ? 0 : Read(buffer); });
+  }
+  [[gnu::always_inline]] Poll<IoResult> PollReadChunk(Context& cx, Waiter& waiter, Chunk& chunk) {
+    return PollAttempt(cx, waiter, Direction::kRead, [&] { return ReadChunk(chunk); });
+  }
+  [[gnu::always_inline]] Poll<IoResult> PollWrite(Context& cx, Waiter& waiter, std::string_view bytes) {
+    return PollAttempt(cx, waiter, Direction::kWrite, [&] { return bytes.empty() ? 0 : Write(bytes); });
+  }
+  [[gnu::always_inline]] Poll<IoResult> PollWriteBatched(Context& cx, Waiter& waiter, std::string_view bytes) {
+    return PollAttempt(cx, waiter, Direction::kWrite, [&] { return bytes.empty() ? 0 : WriteBatched(bytes, waiter, cx); });
+  }
+  Poll<IoResult> PollShutdown(Context& cx, Waiter& waiter) {
+    return PollAttempt(cx, waiter, Direction::kWrite, [&] { return ShutdownWrite(); });
+  }
+  Poll<IoResult> PollAccept(Context& cx, Waiter& waiter, NewSocket& accepted) {
+    return PollAttempt(cx, waiter, Direction::kRead, [&] { return Accept(accepted); });
+  }
+  Poll<IoResult> PollConnect(Context& cx, Waiter& waiter) {
+    return PollAttempt(cx, waiter, Direction::kWrite, [&] { return FinishConnect(); });
+  }
 
   // References for the reactor's own use. They keep the memory, not the socket.
   void Retain();
@@ -140,10 +153,9 @@ class Source : public internal::ListNode {
   virtual IoResult FinishConnect() = 0;
 
   // Like Write, but may instead keep `bytes`, send them together with other
-  // sockets', and give `waiter` the count as its deferred result. `here` is the
-  // polling thread's reactor.
+  // sockets', and give `waiter` the count as its deferred result.
   virtual IoResult WriteBatched(std::string_view bytes, Waiter& waiter,
-                                const Reactor* here);
+                                const Context& cx);
 
   // The rest also run under mutex().
 
@@ -162,6 +174,7 @@ class Source : public internal::ListNode {
 
   internal::Mutex& mutex() { return mutex_; }
   Reactor* home() const { return home_; }
+  bool IsPolledAtHome(const Context& cx) const;
   void Rehome(Reactor* sibling);
 
   bool HasWaiter(Direction direction) const;
@@ -171,11 +184,37 @@ class Source : public internal::ListNode {
   friend class Reactor;
   friend struct SourceCloser;
 
+  // A system call is far dearer than the awaits that cost one unit.
+  static constexpr int kBudgetPerOperation = 8;
+
+  // Inline because a system call empties the processor's return predictor, so
+  // each frame above one costs about 20 ns.
   template <typename Attempt>
-  Poll<IoResult> PollAttempt(Context& cx, Waiter& waiter, Direction direction,
-                             Attempt attempt);
+  [[gnu::always_inline]] Poll<IoResult> PollAttempt(Context& cx, Waiter& waiter, Direction direction, Attempt attempt) {
+    if (cx.ShouldYield()) return Pending();
+    const internal::MutexLock lock(mutex_);
+    IoResult result = std::exchange(waiter.deferred_result_, Waiter::kNoResult);
+    if (result == Waiter::kNoResult) {
+      result = home_ == nullptr ? kRuntimeEnded : attempt();
+    }
+    if (result == kWouldBlock) {
+      Enrol(cx, waiter, direction);
+      return Pending();
+    }
+    Dismiss(waiter);
+    cx.Spend(kBudgetPerOperation);
+    return Ready(result);
+  }
+
+  void Dismiss(Waiter& waiter) {
+    if (waiter.source_ == nullptr) return;
+    if (waiter.is_linked()) waiter.Unlink();
+    waiter.source_ = nullptr;
+    --unfinished_;
+  }
+
+  void Enrol(Context& cx, Waiter& waiter, Direction direction);
   void FollowReader(Reactor* here);
-  void Dismiss(Waiter& waiter);
   void Withdraw(Waiter& waiter);
   void EndWithRuntime(WakeList& wakes);
 

@@ -38,6 +38,7 @@ class Group::Member final : public CountedWakeable,
 };
 
 void Group::Start(Task& task) {
+  task.Bind();  // Once it is listed, another thread may cancel it.
   auto* const member = new Member(shared_from_this(), task);
   Waker reference = Waker::Adopt(member);
   if (!keeps_results_) task.DiscardResult();

@@ -52,7 +52,7 @@ AsyncFor<Method Class::*, Object, Args...> Call(Method Class::* method,
 }
 
 template <typename First, typename... Args>
-auto* NewTaskFrom(Executor* executor, std::source_location site, First&& first,
+[[gnu::always_inline]] inline auto* NewTaskFrom(Executor* executor, std::source_location site, First&& first,
                   Args&&... args) {
   using Plain = std::decay_t<First>;
   if constexpr (sizeof...(Args) == 0 && Future<Plain>) {

@@ -51,7 +51,7 @@ class Outcome {
 
   // Polls `future`. If it finishes or throws, keeps that and returns true.
   template <typename F>
-  bool Capture(F& future, Context& cx) noexcept {
+  [[gnu::always_inline]] bool Capture(F& future, Context& cx) noexcept {
 #if __cpp_exceptions
     try {
       return CaptureValue(future, cx);
@@ -85,7 +85,7 @@ class Outcome {
   enum class State : uint8_t { kEmpty, kValue, kException };
 
   template <typename F>
-  bool CaptureValue(F& future, Context& cx) {
+  [[gnu::always_inline]] bool CaptureValue(F& future, Context& cx) {
     Poll<T> result = future.poll(cx);
     if (result.is_pending()) return false;
     if constexpr (std::is_void_v<T>) {

@@ -36,7 +36,7 @@ KernelSource::KernelSource(Reactor& home, Descriptor socket)
     : Source(home), socket_(std::move(socket)) {}
 
 template <typename Call>
-IoResult KernelSource::Attempt(Direction direction, Call call) {
+[[gnu::always_inline]] inline IoResult KernelSource::Attempt(Direction direction, Call call) {
   while (is_ready(direction)) {
     const IoResult result = call();
     if (result == kWouldBlock) {
@@ -48,7 +48,7 @@ IoResult KernelSource::Attempt(Direction direction, Call call) {
   return Watch(direction);
 }
 
-IoResult KernelSource::Read(std::span<char> buffer) {
+[[gnu::always_inline]] inline IoResult KernelSource::Receive(std::span<char> buffer) {
   const size_t size = std::min(buffer.size(), kMaxTransfer);
   return Attempt(Direction::kRead, [&] {
     const IoResult result = OrErrno(::recv(fd(), buffer.data(), size, 0));
@@ -60,10 +60,12 @@ IoResult KernelSource::Read(std::span<char> buffer) {
   });
 }
 
+IoResult KernelSource::Read(std::span<char> buffer) { return Receive(buffer); }
+
 IoResult KernelSource::ReadChunk(Chunk& chunk) {
   if (!is_ready(Direction::kRead)) return Watch(Direction::kRead);
   auto buffer = std::make_unique_for_overwrite<ReadBuffer>();
-  const IoResult result = KernelSource::Read(buffer->bytes);
+  const IoResult result = Receive(buffer->bytes);
   if (result > 0) {
     const std::string_view bytes(buffer->bytes.data(), result);
     chunk = Chunk(bytes, *buffer.release());

@@ -56,6 +56,7 @@ class KernelSource : public Source {
  private:
   template <typename Call>
   IoResult Attempt(Direction direction, Call call);
+  IoResult Receive(std::span<char> buffer);
 
   Descriptor socket_;
   int16_t broken_ = 0;  // An errno negated.

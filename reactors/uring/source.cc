@@ -99,8 +99,8 @@ IoResult UringSource::ShutdownWrite() {
 }
 
 IoResult UringSource::WriteBatched(std::string_view bytes, Waiter& waiter,
-                                   const Reactor* here) {
-  if (here != home() || !home_ring().is_batching() || congested_ ||
+                                   const Context& cx) {
+  if (!home_ring().is_batching() || !IsPolledAtHome(cx) || congested_ ||
       send_state_ != SendState::kNone || bytes.size() > kMaxBatchedSend) {
     return Write(bytes);
   }

@@ -54,7 +54,7 @@ class UringSource final : public KernelSource {
   IoResult ReadChunk(Chunk& chunk) override;
   IoResult Write(std::string_view bytes) override;
   IoResult WriteBatched(std::string_view bytes, Waiter& waiter,
-                        const Reactor* here) override;
+                        const Context& cx) override;
   IoResult ShutdownWrite() override;
   IoResult Accept(NewSocket& accepted) override;
   IoResult Watch(Direction direction) override;
