@@ -88,7 +88,8 @@ class Worker {
   // Polls the task once, or destroys it if it was cancelled. Returns whether it
   // was woken meanwhile, and so must be queued again.
   [[nodiscard, gnu::always_inline]] bool Run(Task& task) {
- return task.Run(scope_, driver_, suspended_); }
+    return task.Run(scope_, driver_, suspended_);
+  }
 
  protected:
   // Tasks will find their timers and sockets in `driver`.

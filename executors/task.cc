@@ -53,9 +53,7 @@ void Task::Schedule() {
   }
 }
 
-void Task::Wake() noexcept {
-  Obey(state_.Wake());
-}
+void Task::Wake() noexcept { Obey(state_.Wake()); }
 
 void Task::WakeAndRelease() noexcept { Obey(state_.WakeAndRelease()); }
 

@@ -27,8 +27,6 @@ class Task;
 
 namespace internal {
 
-
-
 // The tasks that have suspended, so that shutdown can find them. One that has
 // never been polled is in a queue, and one that finishes in its first poll
 // never pays for this.
@@ -59,9 +57,9 @@ class Task : public Wakeable,
   void DiscardResult() { state_.SetDiscardsResult(); }
 
   // Settles which executor it belongs to. Start does this too.
- [[gnu::noinline]] void Bind();
+  [[gnu::noinline]] void Bind();
 
- // Queues the first poll.
+  // Queues the first poll.
   [[gnu::noinline]] void Start();
 
   // Returns whether the task has finished. If not, it will call `waker`.
@@ -84,8 +82,7 @@ class Task : public Wakeable,
  protected:
   // A null `executor` means that of the calling task.
   Task(Executor* executor, std::source_location spawn_site)
-      : executor_(executor),
-        spawn_site_(spawn_site) {}
+      : executor_(executor), spawn_site_(spawn_site) {}
   virtual ~Task() = default;
 
  private:
@@ -104,8 +101,7 @@ class Task : public Wakeable,
   void CancelQueued(internal::TaskList& list);
   void Skip(internal::TaskList& list);
 
-  
- void CheckReachable() const;
+  void CheckReachable() const;
   void Obey(internal::TaskState::AfterWake duty);
   [[gnu::noinline]] void Schedule();
   bool TrySetJoiner(const Waker& waker);
@@ -178,6 +174,7 @@ class TaskQueue {
     if (task == nullptr) return nullptr;
     first_ = task->next_in_queue_;
     if (first_ == nullptr) end_ = &first_;
+    __builtin_prefetch(first_, /*write=*/1);
     return task;
   }
 

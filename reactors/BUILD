@@ -156,3 +156,16 @@ pollen_library(
         "//future/internal:list",
     ],
 )
+
+pollen_test(
+    name = "time_test",
+    srcs = [
+        "instant_test.cc",
+        "internal/timer_wheel_test.cc",
+    ],
+    deps = [
+        ":instant",
+        ":timer_wheel",
+        "@abseil-cpp//absl/time",
+    ],
+)

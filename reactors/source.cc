@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-
 #include <string_view>
 #include <utility>
 
@@ -72,7 +71,9 @@ IoResult Source::WriteBatched(std::string_view bytes, Waiter& /*waiter*/,
   return Write(bytes);
 }
 
-bool Source::IsPolledAtHome(const Context& cx) const { return ReactorOf(cx) == home_; }
+bool Source::IsPolledAtHome(const Context& cx) const {
+  return ReactorOf(cx) == home_;
+}
 
 void Source::FollowReader(Reactor* here) {
   if (here == home_ || here == nullptr || !here->IsSiblingOf(*home_)) return;

@@ -113,26 +113,39 @@ class Source : public internal::ListNode {
   // Each takes effect only in the call that returns Ready, except
   // PollWriteBatched: it may send between polls, and must be given the same
   // bytes until it is ready. A read of zero is the end of the stream.
-  [[gnu::always_inline]] Poll<IoResult> PollRead(Context& cx, Waiter& waiter, std::span<char> buffer) {
-    return PollAttempt(cx, waiter, Direction::kRead, [&] { return buffer.empty() ? 0 : Read(buffer); });
+  [[gnu::always_inline]] Poll<IoResult> PollRead(Context& cx, Waiter& waiter,
+                                                 std::span<char> buffer) {
+    return PollAttempt(cx, waiter, Direction::kRead,
+                       [&] { return buffer.empty() ? 0 : Read(buffer); });
   }
-  [[gnu::always_inline]] Poll<IoResult> PollReadChunk(Context& cx, Waiter& waiter, Chunk& chunk) {
-    return PollAttempt(cx, waiter, Direction::kRead, [&] { return ReadChunk(chunk); });
+  [[gnu::always_inline]] Poll<IoResult> PollReadChunk(Context& cx,
+                                                      Waiter& waiter,
+                                                      Chunk& chunk) {
+    return PollAttempt(cx, waiter, Direction::kRead,
+                       [&] { return ReadChunk(chunk); });
   }
-  [[gnu::always_inline]] Poll<IoResult> PollWrite(Context& cx, Waiter& waiter, std::string_view bytes) {
-    return PollAttempt(cx, waiter, Direction::kWrite, [&] { return bytes.empty() ? 0 : Write(bytes); });
+  [[gnu::always_inline]] Poll<IoResult> PollWrite(Context& cx, Waiter& waiter,
+                                                  std::string_view bytes) {
+    return PollAttempt(cx, waiter, Direction::kWrite,
+                       [&] { return bytes.empty() ? 0 : Write(bytes); });
   }
-  [[gnu::always_inline]] Poll<IoResult> PollWriteBatched(Context& cx, Waiter& waiter, std::string_view bytes) {
-    return PollAttempt(cx, waiter, Direction::kWrite, [&] { return bytes.empty() ? 0 : WriteBatched(bytes, waiter, cx); });
+  [[gnu::always_inline]] Poll<IoResult> PollWriteBatched(
+      Context& cx, Waiter& waiter, std::string_view bytes) {
+    return PollAttempt(cx, waiter, Direction::kWrite, [&] {
+      return bytes.empty() ? 0 : WriteBatched(bytes, waiter, cx);
+    });
   }
   Poll<IoResult> PollShutdown(Context& cx, Waiter& waiter) {
-    return PollAttempt(cx, waiter, Direction::kWrite, [&] { return ShutdownWrite(); });
+    return PollAttempt(cx, waiter, Direction::kWrite,
+                       [&] { return ShutdownWrite(); });
   }
   Poll<IoResult> PollAccept(Context& cx, Waiter& waiter, NewSocket& accepted) {
-    return PollAttempt(cx, waiter, Direction::kRead, [&] { return Accept(accepted); });
+    return PollAttempt(cx, waiter, Direction::kRead,
+                       [&] { return Accept(accepted); });
   }
   Poll<IoResult> PollConnect(Context& cx, Waiter& waiter) {
-    return PollAttempt(cx, waiter, Direction::kWrite, [&] { return FinishConnect(); });
+    return PollAttempt(cx, waiter, Direction::kWrite,
+                       [&] { return FinishConnect(); });
   }
 
   // References for the reactor's own use. They keep the memory, not the socket.
@@ -190,7 +203,9 @@ class Source : public internal::ListNode {
   // Inline because a system call empties the processor's return predictor, so
   // each frame above one costs about 20 ns.
   template <typename Attempt>
-  [[gnu::always_inline]] Poll<IoResult> PollAttempt(Context& cx, Waiter& waiter, Direction direction, Attempt attempt) {
+  [[gnu::always_inline]] Poll<IoResult> PollAttempt(Context& cx, Waiter& waiter,
+                                                    Direction direction,
+                                                    Attempt attempt) {
     if (cx.ShouldYield()) return Pending();
     const internal::MutexLock lock(mutex_);
     IoResult result = std::exchange(waiter.deferred_result_, Waiter::kNoResult);

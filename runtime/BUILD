@@ -65,3 +65,17 @@ pollen_library(
         "@abseil-cpp//absl/time",
     ],
 )
+
+pollen_test(
+    name = "by_name_test",
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [
+        ":flags",
+        "//:pollen",
+        "@abseil-cpp//absl/flags:commandlineflag",
+        "@abseil-cpp//absl/flags:reflection",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)

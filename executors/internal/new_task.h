@@ -52,8 +52,9 @@ AsyncFor<Method Class::*, Object, Args...> Call(Method Class::* method,
 }
 
 template <typename First, typename... Args>
-[[gnu::always_inline]] inline auto* NewTaskFrom(Executor* executor, std::source_location site, First&& first,
-                  Args&&... args) {
+[[gnu::always_inline]] inline auto* NewTaskFrom(Executor* executor,
+                                                std::source_location site,
+                                                First&& first, Args&&... args) {
   using Plain = std::decay_t<First>;
   if constexpr (sizeof...(Args) == 0 && Future<Plain>) {
     static_assert(std::is_constructible_v<Plain, First>,

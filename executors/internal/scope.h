@@ -19,7 +19,7 @@ struct Scope {
   Executor* executor = nullptr;
   Worker* worker = nullptr;  // Null if this thread is not one of its workers.
   Task* task = nullptr;      // Being polled or destroyed.
-  
+
   Scope* outer = nullptr;
 };
 

@@ -63,8 +63,8 @@ class TaskFor final : public TaskWithResult<OutputOf<F>> {
 
   bool PollFuture(Context& cx) noexcept override {
     if (!this->outcome_.Capture(future_, cx)) return false;
- DestroyFuture();
- return true;
+    DestroyFuture();
+    return true;
   }
   void DestroyFuture() noexcept override {
     std::destroy_at(std::addressof(future_));

@@ -4,9 +4,21 @@ package(default_visibility = ["//:__subpackages__"])
 
 pollen_library(
     name = "block_pool",
-    srcs = ["block_pool.cc", "slabs.cc"],
-    hdrs = ["block_pool.h", "slabs.h"],
-    deps = [":list", ":mutex", "@abseil-cpp//absl/base:config", "@abseil-cpp//absl/base:core_headers", "@abseil-cpp//absl/base:no_destructor"],
+    srcs = [
+        "block_pool.cc",
+        "slabs.cc",
+    ],
+    hdrs = [
+        "block_pool.h",
+        "slabs.h",
+    ],
+    deps = [
+        ":list",
+        ":mutex",
+        "@abseil-cpp//absl/base:config",
+        "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/base:no_destructor",
+    ],
 )
 
 pollen_library(

@@ -57,12 +57,14 @@ struct Pool {
     FreeBlockNode* const block = lists[size_class];
     if (block != nullptr) {
       lists[size_class] = block->next;
+      __builtin_prefetch(block->next, /*write=*/1);
       room += BytesOf(size_class);
     }
     return block;
   }
 
-  ptrdiff_t room;  // The allowance, which is zero unless open, less what it has.
+  ptrdiff_t
+      room;  // The allowance, which is zero unless open, less what it has.
   std::array<FreeBlockNode*, kClasses> lists;
   size_t next_victim;
   Phase phase;

@@ -14,8 +14,9 @@ namespace pollen::internal {
 
 inline constexpr ptrdiff_t kMaxPooledBytesPerThread = ptrdiff_t{2} << 20;
 
-// `size` is not zero. Never inlined: a coroutine must not cache a thread-local's address across a
-// suspension, after which it may be on another thread.
+// `size` is not zero. Never inlined: a coroutine must not cache a
+// thread-local's address across a suspension, after which it may be on another
+// thread.
 [[gnu::noinline, gnu::returns_nonnull]] void* AllocateBlock(size_t size);
 [[gnu::noinline]] void FreeBlock(void* block, size_t size) noexcept;
 

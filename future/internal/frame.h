@@ -15,8 +15,6 @@
 
 namespace pollen::internal {
 
-
-
 // An awaited future that is not an Async.
 struct Leaf {
   // Returns true once the result is stored for the awaiting frame.

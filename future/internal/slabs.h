@@ -2,8 +2,8 @@
 // were spawned together end up on different workers, and sharing lines made two
 // workers no faster than one. An aligned malloc for each block is too slow.
 //
-// Thread-safe. Blocks move in batches, and a slab goes back to malloc as soon as
-// all of its blocks have come back.
+// Thread-safe. Blocks move in batches, and a slab goes back to malloc as soon
+// as all of its blocks have come back.
 
 #ifndef POLLEN_FUTURE_INTERNAL_SLABS_H_
 #define POLLEN_FUTURE_INTERNAL_SLABS_H_

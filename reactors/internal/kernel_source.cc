@@ -27,7 +27,14 @@ IoResult OrErrno(IoResult result) { return result < 0 ? -errno : result; }
 struct ReadBuffer final : Chunk::Loan, Pooled {
   void Return() noexcept override { delete this; }
 
-  std::array<char, size_t{32} << 10> bytes;
+  // The kernel copies faster to the start of a cache line.
+  std::span<char> bytes() {
+    const size_t skip = -reinterpret_cast<uintptr_t>(storage.data()) % 64;
+    return std::span(storage).subspan(skip, kSize);
+  }
+
+  static constexpr size_t kSize = size_t{32} << 10;
+  std::array<char, kSize + 64> storage;
 };
 
 }  // namespace
@@ -36,7 +43,8 @@ KernelSource::KernelSource(Reactor& home, Descriptor socket)
     : Source(home), socket_(std::move(socket)) {}
 
 template <typename Call>
-[[gnu::always_inline]] inline IoResult KernelSource::Attempt(Direction direction, Call call) {
+[[gnu::always_inline]] inline IoResult KernelSource::Attempt(
+    Direction direction, Call call) {
   while (is_ready(direction)) {
     const IoResult result = call();
     if (result == kWouldBlock) {
@@ -48,7 +56,8 @@ template <typename Call>
   return Watch(direction);
 }
 
-[[gnu::always_inline]] inline IoResult KernelSource::Receive(std::span<char> buffer) {
+[[gnu::always_inline]] inline IoResult KernelSource::Receive(
+    std::span<char> buffer) {
   const size_t size = std::min(buffer.size(), kMaxTransfer);
   return Attempt(Direction::kRead, [&] {
     const IoResult result = OrErrno(::recv(fd(), buffer.data(), size, 0));
@@ -65,9 +74,9 @@ IoResult KernelSource::Read(std::span<char> buffer) { return Receive(buffer); }
 IoResult KernelSource::ReadChunk(Chunk& chunk) {
   if (!is_ready(Direction::kRead)) return Watch(Direction::kRead);
   auto buffer = std::make_unique_for_overwrite<ReadBuffer>();
-  const IoResult result = Receive(buffer->bytes);
+  const IoResult result = Receive(buffer->bytes());
   if (result > 0) {
-    const std::string_view bytes(buffer->bytes.data(), result);
+    const std::string_view bytes(buffer->bytes().data(), result);
     chunk = Chunk(bytes, *buffer.release());
   }
   return result;
