@@ -49,6 +49,19 @@ for rule in cc_binary cc_library cc_test cc_toolchain cc_toolchain_suite; do
   printf 'def %s(**kwargs):\n    native.%s(**kwargs)\n' "$rule" "$rule" |
     tee "cc/$rule.bzl" >>cc/defs.bzl
 done
+cat >cc/action_names.bzl <<'END'
+CPP_COMPILE_ACTION_NAME = "c++-compile"
+END
+cat >cc/find_cc_toolchain.bzl <<'END'
+load("@bazel_tools//tools/cpp:toolchain_utils.bzl", "find_cpp_toolchain", "use_cpp_toolchain")
+find_cc_toolchain = find_cpp_toolchain
+use_cc_toolchain = use_cpp_toolchain
+END
+package cc/common
+# A file cannot export a built-in under its own name without a second file.
+printf '%s\n' 'common = cc_common' 'info = CcInfo' >cc/common/builtins.bzl
+printf '%s\n' 'load(":builtins.bzl", "common")' 'cc_common = common' >cc/common/cc_common.bzl
+printf '%s\n' 'load(":builtins.bzl", "info")' 'CcInfo = info' >cc/common/cc_info.bzl
 package cc/compiler
 for compiler in clang gcc; do
   cat >>cc/compiler/BUILD <<END
