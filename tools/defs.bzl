@@ -4,12 +4,13 @@ load("@rules_cc//cc:cc_binary.bzl", "cc_binary")
 load("@rules_cc//cc:cc_library.bzl", "cc_library")
 load("@rules_cc//cc:cc_test.bzl", "cc_test")
 
-def pollen_library(name, **kwargs):
+def pollen_library(name, deps = [], **kwargs):
     """A library whose headers are included as "pollen/<package>/<file>.h"."""
     cc_library(
         name = name,
         include_prefix = "pollen",
         strip_include_prefix = "/",
+        deps = deps + ["//tools:require_cxx20"],
         **kwargs
     )
 
