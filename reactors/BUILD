@@ -113,6 +113,7 @@ pollen_library(
     name = "io_uring",
     srcs = ["io_uring.cc"],
     hdrs = ["io_uring.h"],
+    target_compatible_with = ["@platforms//os:linux"],
     deps = [
         ":descriptor",
         ":errno_status",
@@ -122,6 +123,21 @@ pollen_library(
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
+    ],
+)
+
+pollen_library(
+    name = "kqueue",
+    srcs = ["kqueue.cc"],
+    hdrs = ["kqueue.h"],
+    deps = [
+        ":errno_status",
+        ":poller",
+        ":reactor",
+        "//future",
+        "//reactors/kqueue:event_queue",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
     ],
 )
 

@@ -115,6 +115,10 @@ void KernelSource::MarkReady(Direction direction, WakeList& wakes) {
 }
 
 IoResult KernelSource::Settle(IoResult result) {
+#ifdef __APPLE__
+  // What send gives when it races with the end of the connection.
+  if (result == -EPROTOTYPE) result = -ECONNRESET;
+#endif
   switch (-result) {
     case ECONNRESET:
     case ECONNABORTED:
