@@ -13,12 +13,17 @@ pollen_library(
         "//future:core",
         "//net:socket_address",
         "//net:tcp",
-        "//reactors:epoll",
         "//reactors:errno_status",
-        "//reactors:io_uring",
+        "//reactors:kqueue",
         "//reactors:time",
         "//runtime",
         "//runtime:auto_reactor",
         "//runtime:by_name",
-    ],
+    ] + select({
+        "@platforms//os:linux": [
+            "//reactors:epoll",
+            "//reactors:io_uring",
+        ],
+        "//conditions:default": [],
+    }),
 )

@@ -20,14 +20,18 @@
 #include "pollen/net/socket_address.h"
 #include "pollen/net/tcp_listener.h"
 #include "pollen/net/tcp_stream.h"
-#include "pollen/reactors/epoll.h"
 #include "pollen/reactors/errno_status.h"
-#include "pollen/reactors/io_uring.h"
+#include "pollen/reactors/kqueue.h"
 #include "pollen/reactors/sleep.h"
 #include "pollen/reactors/timeout.h"
 #include "pollen/runtime/auto_reactor.h"
 #include "pollen/runtime/by_name.h"
 #include "pollen/runtime/runtime.h"
+
+#ifdef __linux__
+#include "pollen/reactors/epoll.h"
+#include "pollen/reactors/io_uring.h"
+#endif
 // IWYU pragma: end_exports
 
 #endif  // POLLEN_POLLEN_H_

@@ -24,11 +24,15 @@ pollen_library(
     srcs = ["auto_reactor.cc"],
     hdrs = ["auto_reactor.h"],
     deps = [
-        "//reactors:epoll",
-        "//reactors:io_uring",
         "//reactors:reactor",
         "@abseil-cpp//absl/status:statusor",
-    ],
+    ] + select({
+        "@platforms//os:linux": [
+            "//reactors:epoll",
+            "//reactors:io_uring",
+        ],
+        "//conditions:default": ["//reactors:kqueue"],
+    }),
 )
 
 pollen_library(
@@ -42,15 +46,20 @@ pollen_library(
         "//executors:thread_pool",
         "//executors:work_stealing",
         "//future",
-        "//reactors:epoll",
-        "//reactors:io_uring",
+        "//reactors:kqueue",
         "//reactors:reactor",
         "@abseil-cpp//absl/base:no_destructor",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/time",
-    ],
+    ] + select({
+        "@platforms//os:linux": [
+            "//reactors:epoll",
+            "//reactors:io_uring",
+        ],
+        "//conditions:default": [],
+    }),
 )
 
 pollen_library(

@@ -1,8 +1,8 @@
 // AutoReactor: the fastest reactor on which every rule holds in full.
 //
-// That is io_uring for single_thread, where the kernel allows it, and otherwise
-// epoll. Pass it to Runtime::Create. This struct is only a description, and can
-// be dropped.
+// On Linux that is io_uring for single_thread, where the kernel allows it, and
+// otherwise epoll. On macOS and FreeBSD it is kqueue. Pass it to
+// Runtime::Create. This struct is only a description, and can be dropped.
 
 #ifndef POLLEN_RUNTIME_AUTO_REACTOR_H_
 #define POLLEN_RUNTIME_AUTO_REACTOR_H_

@@ -19,9 +19,13 @@
 #include "pollen/executors/thread_pool.h"
 #include "pollen/executors/work_stealing.h"
 #include "pollen/future/status_macros.h"
+#include "pollen/reactors/kqueue.h"
+#include "pollen/runtime/auto_reactor.h"
+
+#ifdef __linux__
 #include "pollen/reactors/epoll.h"
 #include "pollen/reactors/io_uring.h"
-#include "pollen/runtime/auto_reactor.h"
+#endif
 
 namespace pollen {
 namespace {
@@ -109,9 +113,30 @@ ExecutorCatalog& Executors() {
   return *catalog;
 }
 
+#ifdef __linux__
+
+std::vector<ReactorCatalog::Entry> BuiltInReactors() {
+  return ReactorEntries<AutoReactor, Epoll, IoUring, Kqueue>();
+}
+
+bool IsForAnotherSystem(std::string_view /*reactor*/) { return false; }
+
+#else
+
+std::vector<ReactorCatalog::Entry> BuiltInReactors() {
+  return ReactorEntries<AutoReactor, Kqueue>();
+}
+
+bool IsForAnotherSystem(std::string_view reactor) {
+  const std::string key = Normalized(reactor);
+  return key == "epoll" || key == "iouring";
+}
+
+#endif
+
 ReactorCatalog& Reactors() {
-  static absl::NoDestructor<ReactorCatalog> catalog(
-      "reactor", ReactorEntries<AutoReactor, Epoll, IoUring>());
+  static absl::NoDestructor<ReactorCatalog> catalog("reactor",
+                                                    BuiltInReactors());
   return *catalog;
 }
 
@@ -119,8 +144,11 @@ ReactorCatalog& Reactors() {
 
 absl::StatusOr<Runtime> MakeRuntime(const RuntimeOptions& options) {
   POLLEN_ASSIGN_OR_RETURN(const auto make, Executors().Find(options.executor));
-  POLLEN_ASSIGN_OR_RETURN(const auto reactor, Reactors().Find(options.reactor));
-  return make(options, reactor);
+  const auto reactor = Reactors().Find(options.reactor);
+  if (reactor.ok()) return make(options, *reactor);
+  if (!IsForAnotherSystem(options.reactor)) return reactor.status();
+  return absl::UnimplementedError(
+      "epoll and io_uring exist only on Linux; use kqueue or auto");
 }
 
 std::vector<std::string> ExecutorNames() { return Executors().Names(); }

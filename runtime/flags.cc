@@ -9,7 +9,7 @@
 ABSL_FLAG(std::string, pollen_executor, pollen::RuntimeOptions().executor,
           "single_thread, thread_pool or work_stealing");
 ABSL_FLAG(std::string, pollen_reactor, pollen::RuntimeOptions().reactor,
-          "auto, epoll or io_uring");
+          "auto, epoll (Linux), io_uring (Linux) or kqueue (macOS, FreeBSD)");
 ABSL_FLAG(int, pollen_threads, 0,
           "Worker threads; 0 means one for each usable processor. "
           "single_thread always has one");
