@@ -119,18 +119,20 @@ IoResult KernelSource::Settle(IoResult result) {
   // What send gives when it races with the end of the connection.
   if (result == -EPROTOTYPE) result = -ECONNRESET;
 #endif
+  if (result > 0) return result;
   switch (-result) {
-    case ECONNRESET:
-    case ECONNABORTED:
-    case ETIMEDOUT:
-    case EHOSTUNREACH:
-    case ENETUNREACH:
-      broken_ = static_cast<int16_t>(result);
-      return result;
     case 0:
     case EPIPE:
       return broken_ != 0 ? broken_ : result;
+    case EAGAIN:  // These concern the call, not the connection.
+    case ECANCELED:
+    case EFAULT:
+    case EINTR:
+    case ENOBUFS:
+    case ENOMEM:
+      return result;
     default:
+      broken_ = static_cast<int16_t>(result);
       return result;
   }
 }
