@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_library")
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -82,6 +82,7 @@ pollen_library(
         deps = deps + [
             ":executor",
             "//future",
+            "//future:core",
             "//reactors:reactor",
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
@@ -109,5 +110,34 @@ pollen_library(
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
+    ],
+)
+
+pollen_test(
+    name = "threads_test",
+    srcs = ["internal/threads_test.cc"],
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [":threads"],
+)
+
+pollen_test(
+    name = "task_error_test",
+    deps = [
+        ":tasks",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_test(
+    name = "work_stealing_test",
+    tags = ["lto"],
+    deps = [
+        ":tasks",
+        ":work_stealing",
+        "//future",
+        "//reactors:epoll",
+        "//reactors:time",
+        "//runtime",
+        "@abseil-cpp//absl/time",
     ],
 )

@@ -31,7 +31,10 @@ void Executor::Shutdown() {
         "a Runtime was destroyed by one of its own tasks. Destroy it on the "
         "thread that called BlockOn, after BlockOn has returned.");
   }
-  Stop();
+  {
+    const Turnstile::Hold none(nullptr);  // A worker may be waiting for it.
+    Stop();
+  }
   while (true) {
     const bool any_listed = CancelListed();
     bool any_queued = false;

@@ -4,8 +4,12 @@
 // If dropped: the task is cancelled and, as with std::jthread, the destructor
 // waits until it has been destroyed: at most the rest of a poll that another
 // thread is running. So the task may borrow whatever was declared before its
-// handle. Hold no thread lock that the task takes while dropping it. A task
-// that drops its own handle ends when its poll returns.
+// handle. A task that drops its own handle ends when its poll returns.
+//
+// While dropping, hold no thread lock that the task takes; from outside a
+// single_thread runtime, none that any of its tasks takes. Cancel() and then
+// Detach() never waits. Tasks that own each other's handles are dropped
+// recursively, so keep such a chain under some thousands.
 //
 // Threads: any thread or runtime may use a handle, one at a time.
 // Lifetime: it may outlive its runtime, whose end cancels the task.

@@ -32,7 +32,8 @@ class Pacer {
 
  private:
   static constexpr int64_t kTargetNanoseconds = 200'000;
-  static constexpr int64_t kMaxBatch = 128;
+  // Also how many long polls can go by before they are noticed.
+  static constexpr int64_t kMaxBatch = 32;
 
   int64_t batch_ = 1;
   int64_t left_ = 1;

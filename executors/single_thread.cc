@@ -1,5 +1,6 @@
 #include "pollen/executors/single_thread.h"
 
+#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -20,13 +21,32 @@ class SingleThreadExecutor final : public Executor, Worker {
         driver_(std::move(driver)) {}
 
   void RunUntilFinished(Task& root) override {
-    const std::lock_guard one_at_a_time(block_on_mutex_);
-    const Driver::Ownership ownership(*driver_);
-    const Attachment attachment(*this);
-    while (!RunReadyTasks(root)) pacer_.Restart(driver_->Park());
+    if (!BecomeRunner(root)) return;
+    {
+      const Driver::Ownership ownership(*driver_);
+      const Attachment attachment(*this);
+      while (!RunReadyTasks(root)) pacer_.Restart(driver_->Park());
+    }
+    const std::lock_guard lock(runner_mutex_);
+    has_runner_ = false;
+    runner_news_.notify_all();
   }
 
  private:
+  // Returns false if the thread that is already in BlockOn finishes `root`.
+  bool BecomeRunner(Task& root) {
+    std::unique_lock lock(runner_mutex_);
+    if (has_runner_) {
+      root.PollFinished(MakeWaker([this] {
+        const std::lock_guard news_lock(runner_mutex_);
+        runner_news_.notify_all();
+      }));
+      runner_news_.wait(lock,
+                        [&] { return !has_runner_ || root.is_finished(); });
+    }
+    return !std::exchange(has_runner_, true);
+  }
+
   // Returns true when `root` has finished, or false when none is ready.
   bool RunReadyTasks(const Task& root) {
     const Turnstile::Hold hold(&turnstile_);
@@ -61,7 +81,9 @@ class SingleThreadExecutor final : public Executor, Worker {
   TaskQueue ready_;
   Pacer pacer_;
   Inbox inbox_;
-  std::mutex block_on_mutex_;
+  std::mutex runner_mutex_;
+  std::condition_variable runner_news_;
+  bool has_runner_ = false;
   const std::unique_ptr<Driver> driver_;
 };
 

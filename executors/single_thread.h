@@ -2,7 +2,9 @@
 // first out, and only while it is there. It starts no thread.
 //
 // No task, and no task's destructor, ever runs beside another, so tasks can
-// share data without locks.
+// share data without locks. Another thread that drops a JoinHandle runs that
+// task's destructors between two polls, or while a task is itself blocked in
+// dropping a handle or Runtime that is not of this runtime.
 //
 // Pass it to Runtime::Create. This struct is only a description, and can be
 // dropped.

@@ -8,6 +8,8 @@
 // first stops with a message if given a coroutine that could be left pointing
 // at a temporary. A task frees all that it owns as soon as it finishes.
 //
+// It cannot tell a non-const method of a temporary from one of a variable.
+//
 // Threads: call it inside a task; elsewhere use Runtime::Spawn. Error reports
 // name the spawn site for up to six arguments.
 // If the handle is dropped: the task is cancelled. See join_handle.h.

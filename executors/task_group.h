@@ -46,7 +46,9 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
   // once for each task that has ended, then false.
   // If dropped: nothing is lost.
   Future auto Next() {
-    return PollFn([this](Context& cx) { return PollNext(cx); });
+    return PollFn([this, waiter = Waiter()](Context& cx) mutable {
+      return PollNext(cx, waiter);
+    });
   }
 
   // A future that waits for every task, and gives a std::vector of the results
@@ -54,7 +56,9 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
   // results stay in the group.
   // If dropped: nothing is lost.
   Future auto Join() {
-    return PollFn([this](Context& cx) { return PollJoin(cx); });
+    return PollFn([this, waiter = Waiter()](Context& cx) mutable {
+      return PollJoin(cx, waiter);
+    });
   }
 
   // Cancels the tasks that are running now. Never waits.
@@ -68,6 +72,7 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
   friend class internal::SpawnMethods<TaskGroup>;
 
   static constexpr bool kKeepsResults = !std::is_void_v<T>;
+  using Waiter = internal::Group::Waiter;
   using Member = internal::TaskWithResult<T>;
 
   template <typename... Args>
@@ -80,12 +85,12 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
     group_->Start(*task);
   }
 
-  auto PollNext(Context& cx) {
+  auto PollNext(Context& cx, Waiter& waiter) {
     Task* task = nullptr;
     if constexpr (kKeepsResults) {
       using Answer = Poll<std::optional<T>>;
       while (true) {
-        const Poll<bool> any = group_->PollNext(cx, task);
+        const Poll<bool> any = group_->PollNext(cx, waiter, task);
         if (any.is_pending()) return Answer(Pending());
         if (!*any) return Answer(std::in_place);
         auto& member = static_cast<Member&>(*task);
@@ -95,13 +100,14 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
         member.Close();
       }
     } else {
-      return group_->PollNext(cx, task);
+      return group_->PollNext(cx, waiter, task);
     }
   }
 
-  auto PollJoin(Context& cx) {
+  auto PollJoin(Context& cx, Waiter& waiter) {
     const Poll<std::vector<Task*>> tasks = group_->PollJoin(
-        cx, [](Task& task) { return static_cast<Member&>(task).threw(); });
+        cx, waiter,
+        [](Task& task) { return static_cast<Member&>(task).threw(); });
     if constexpr (kKeepsResults) {
       if (tasks.is_pending()) return Poll<std::vector<T>>(Pending());
       std::vector<T> results;

@@ -3,8 +3,8 @@
 //
 // The result is absl::StatusOr<T>, or absl::Status for void; a future that
 // gives a status already keeps its type. The future is polled before the clock
-// is consulted, so a result that is ready wins even at a deadline that has
-// passed. Timeout counts from its first poll.
+// is consulted, so a result that this poll gives wins even at a deadline that
+// has passed. Timeout counts from its first poll.
 //
 // It owns the future and destroys it before answering. A JoinHandle may be
 // passed by reference instead, and its task then runs on.

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <utility>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -23,14 +24,22 @@ absl::StatusOr<Runtime> Runtime::Assemble(
     if (reactor.ok()) runtime.reactor_name_ = (*reactor)->name();
     return reactor;
   };
-  POLLEN_ASSIGN_OR_RETURN(auto executor, make_executor(make_and_note));
-  runtime.executor_.reset(executor.release());
+  POLLEN_ASSIGN_OR_RETURN(runtime.executor_, make_executor(make_and_note));
   return runtime;
 }
 
-void Runtime::Ender::operator()(Executor* executor) const {
-  executor->Shutdown();
-  delete executor;
+Runtime& Runtime::operator=(Runtime&& other) noexcept {
+  if (this == &other) return *this;
+  End();
+  executor_name_ = std::move(other.executor_name_);
+  reactor_name_ = std::move(other.reactor_name_);
+  executor_ = std::move(other.executor_);
+  return *this;
+}
+
+// With executor_ still set, since tasks may call Spawn until they are gone.
+void Runtime::End() {
+  if (executor_ != nullptr) executor_->Shutdown();
 }
 
 Executor& Runtime::executor() {

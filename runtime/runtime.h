@@ -7,8 +7,7 @@
 // To choose by name, see by_name.h. There is no global runtime; a process may
 // have several, and their tasks may await each other.
 //
-// Threads: any thread may call Spawn or BlockOn. On single_thread, calls of
-// BlockOn take turns.
+// Threads: any thread may call Spawn or BlockOn, several at once.
 // If dropped: it stops polling, destroys every task, waits for the kernel to
 // let go of its buffers and joins its threads. That waits for polls that are
 // running, so no task of its own may drop it. Handles, wakers, sockets and
@@ -72,6 +71,10 @@ class Runtime : public internal::SpawnMethods<Runtime> {
         make_reactor);
   }
 
+  Runtime(Runtime&&) = default;
+  Runtime& operator=(Runtime&& other) noexcept;
+  ~Runtime() { End(); }
+
   // Runs `future` as a task, and returns its result or throws its exception.
   // Temporaries outlast the call, so the future may borrow anything. Not for
   // use inside a task.
@@ -100,10 +103,6 @@ class Runtime : public internal::SpawnMethods<Runtime> {
  private:
   friend class internal::SpawnMethods<Runtime>;
 
-  struct Ender {
-    void operator()(Executor* executor) const;
-  };
-
   Runtime() = default;
 
   static absl::StatusOr<Runtime> Assemble(
@@ -114,6 +113,7 @@ class Runtime : public internal::SpawnMethods<Runtime> {
       const ReactorFactory& make_reactor);
 
   Executor& executor();
+  void End();
 
   template <typename... Args>
   auto Launch(std::source_location site, Args&&... args) {
@@ -123,7 +123,7 @@ class Runtime : public internal::SpawnMethods<Runtime> {
 
   std::string executor_name_;
   std::string reactor_name_;
-  std::unique_ptr<Executor, Ender> executor_;
+  std::unique_ptr<Executor> executor_;
 };
 
 }  // namespace pollen

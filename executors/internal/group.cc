@@ -1,25 +1,33 @@
 #include "pollen/executors/internal/group.h"
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "pollen/future/internal/block_pool.h"
+#include "pollen/future/internal/misuse.h"
 
 namespace pollen::internal {
-namespace {
 
-template <typename Wakers>
-Pending Enrol(Wakers& wakers, const Waker& waker) {
-  const auto same = [&](const Waker& other) { return other.WillWake(waker); };
-  if (std::none_of(wakers.begin(), wakers.end(), same)) wakers.push_back(waker);
-  return Pending();
+Group::Waiter::Waiter(Waiter&& other) noexcept {
+  if (other.group_ != nullptr) MovedAfterPoll("A TaskGroup's Next or Join");
 }
 
-}  // namespace
+Group::Waiter::~Waiter() {
+  if (group_ == nullptr) return;
+  const MutexLock lock(group_->mutex_);
+  if (is_linked()) Unlink();
+}
+
+Pending Group::Enrol(Context& cx, Waiter& waiter, List<Waiter>& line) {
+  waiter.group_ = this;
+  waiter.waker_ = cx.waker();
+  if (!waiter.is_linked()) line.PushBack(waiter);
+  return Pending();
+}
 
 // The join waker of one task. The list that it is in holds a reference too.
 class Group::Member final : public CountedWakeable,
@@ -55,8 +63,11 @@ void Group::Start(Task& task) {
 
 void Group::OnFinished(Member& member) {
   Task* unkept = nullptr;
-  Wakers next;
-  Wakers all;
+  absl::InlinedVector<Waker, 2> wakers;
+  const auto call_up = [&wakers](List<Waiter>& line) {
+    while (Waiter* waiter = line.PopFront())
+      wakers.push_back(std::move(waiter->waker_));
+  };
   {
     const MutexLock lock(mutex_);
     if (!member.is_linked()) return;  // Close has it.
@@ -67,12 +78,12 @@ void Group::OnFinished(Member& member) {
       unkept = Remove(member);
       ++finished_unkept_;
     }
-    next.swap(awaiting_next_);
-    if (running_.empty()) all.swap(awaiting_all_);
+    call_up(awaiting_next_);
+    if (running_.empty()) call_up(awaiting_all_);
   }
   if (unkept != nullptr) unkept->Close();
-  for (Waker& waker : next) std::move(waker).Wake();
-  for (Waker& waker : all) std::move(waker).Wake();
+
+  for (Waker& waker : wakers) std::move(waker).Wake();
 }
 
 Task* Group::Remove(Member& member) {
@@ -111,11 +122,11 @@ Task* Group::RemoveAny() {
   return member == nullptr ? nullptr : Remove(*member);
 }
 
-Poll<bool> Group::PollNext(Context& cx, Task*& task) {
+Poll<bool> Group::PollNext(Context& cx, Waiter& waiter, Task*& task) {
   if (cx.ShouldYield()) return Pending();
   const MutexLock lock(mutex_);
   const bool any = !finished_.empty() || finished_unkept_ > 0;
-  if (!any && !running_.empty()) return Enrol(awaiting_next_, cx.waker());
+  if (!any && !running_.empty()) return Enrol(cx, waiter, awaiting_next_);
   cx.Spend();
   if (any && keeps_results_) {
     task = Remove(*finished_.front());
@@ -126,10 +137,10 @@ Poll<bool> Group::PollNext(Context& cx, Task*& task) {
 }
 
 Poll<std::vector<Task*>> Group::PollJoin(
-    Context& cx, absl::FunctionRef<bool(Task&)> goes_alone) {
+    Context& cx, Waiter& waiter, absl::FunctionRef<bool(Task&)> goes_alone) {
   if (cx.ShouldYield()) return Pending();
   const MutexLock lock(mutex_);
-  if (!running_.empty()) return Enrol(awaiting_all_, cx.waker());
+  if (!running_.empty()) return Enrol(cx, waiter, awaiting_all_);
   cx.Spend();
   for (Member* member = finished_.front(); member != nullptr;
        member = finished_.after(*member)) {

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_library")
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
 
 # The parts of //executors:work_stealing.
 package(default_visibility = ["//executors:__pkg__"])
@@ -24,4 +24,9 @@ pollen_library(
         "//reactors:instant",
         "//reactors:reactor",
     ],
+)
+
+pollen_test(
+    name = "deque_test",
+    deps = [":deque"],
 )

@@ -29,13 +29,17 @@ void RunQueue::Overflow(Lane& lane, Task& task) {
 }
 
 // Going oldest first walks a tree breadth-first, and memory would grow with
-// each such pick. So they become rarer for as long as the line keeps growing.
+// each such pick. So they become rarer while the line keeps reaching new
+// lengths, and frequent again when it merely fluctuates.
 Task* RunQueue::PopOldestSpawned() {
   const size_t size = spawned_.tasks.size();
-  oldest_period_ = size > spawned_at_last_oldest_
-                       ? std::min(oldest_period_ * 4, kMaxOldestPeriod)
-                       : std::max(oldest_period_ / 2, kMinOldestPeriod);
-  spawned_at_last_oldest_ = size;
+  if (size > high_water_) {
+    high_water_ = size;
+    oldest_period_ = std::min(oldest_period_ * 4, kMaxOldestPeriod);
+  } else {
+    high_water_ = std::min(high_water_, size + kLongestPath);
+    oldest_period_ = std::max(oldest_period_ / 2, kMinOldestPeriod);
+  }
   until_oldest_ = oldest_period_;
   return spawned_.tasks.TakeOldest();
 }

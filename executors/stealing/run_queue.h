@@ -32,20 +32,23 @@ class RunQueue {
   bool empty() const { return woken_.tasks.empty() && spawned_.tasks.empty(); }
 
   void PushWoken(Task& task) { Push(woken_, task); }
-  void PushSpawned(Task& task) { Push(spawned_, task); }
+  void PushSpawned(Task& task) {
+    Push(spawned_, task);
+    // A turn for each child, or a task that spawns and yields would outrun
+    // them.
+    if (running_woken_ && spawned_turns_ < kMaxSpawnedTurns) ++spawned_turns_;
+  }
 
   // Null if empty.
   Task* Pop() {
-    if (!woken_went_last_ || spawned_.tasks.empty()) {
-      if (Task* task = woken_.tasks.TakeOldest()) {
-        woken_went_last_ = true;
-        return task;
-      }
+    if (spawned_turns_ > 0 && !spawned_.tasks.empty()) {
+      if (Task* task = PopSpawned()) return task;
     }
-    woken_went_last_ = false;
-    Task* const task =
-        --until_oldest_ > 0 ? spawned_.tasks.PopNewest() : PopOldestSpawned();
-    return task != nullptr ? task : woken_.tasks.TakeOldest();
+    Task* const task = woken_.tasks.TakeOldest();
+    if (task == nullptr) return PopSpawned();
+    running_woken_ = true;
+    spawned_turns_ = 1;
+    return task;
   }
 
   // Steals from a backlog that was already there on an earlier look. Moving a
@@ -57,6 +60,7 @@ class RunQueue {
 
  private:
   static constexpr size_t kCapacity = 4096;
+  static constexpr int32_t kMaxSpawnedTurns = 128;
   static constexpr int32_t kMinOldestPeriod = 32;
   static constexpr int32_t kMaxOldestPeriod = 1 << 16;
 
@@ -73,15 +77,23 @@ class RunQueue {
     }
   }
 
+  Task* PopSpawned() {
+    running_woken_ = false;
+    if (spawned_turns_ > 0) --spawned_turns_;
+    return --until_oldest_ > 0 ? spawned_.tasks.PopNewest()
+                               : PopOldestSpawned();
+  }
+
   void Overflow(Lane& lane, Task& task);
   Task* PopOldestSpawned();
   bool Steal(Lane RunQueue::* lane, RunQueue& thief);
 
   Inbox& overflow_;
-  bool woken_went_last_ = false;
+  bool running_woken_ = false;
+  int32_t spawned_turns_ = 0;  // Before the next woken task.
   int32_t until_oldest_ = kMinOldestPeriod;
   int32_t oldest_period_ = kMinOldestPeriod;
-  size_t spawned_at_last_oldest_ = 0;
+  size_t high_water_ = 0;  // Of spawned_, at recent oldest-first picks.
   Lane woken_;
   Lane spawned_;
 };

@@ -124,7 +124,8 @@ void StealingWorker::Idle() {
       on_duty_until_ = now.PlusNanoseconds(kTourOfDuty);
     }
   }
-  TurnBusy(now);
+  // Work found without resting must not keep timers and sockets waiting.
+  TurnBusy(rested ? now : driver_->Poll());
 }
 
 // Publishes that this worker is idle, and returns whether it must keep watch.
