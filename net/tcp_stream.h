@@ -56,7 +56,8 @@ class TcpStream {
     return {socket_.get(), bytes};
   }
 
-  // Gives absl::Status once the kernel has all the bytes.
+  // Gives absl::Status once the kernel has all the bytes. It may wait a turn
+  // even on a writable socket, to go in a batch with other sockets.
   // If dropped: a prefix may have been sent, and its length is lost.
   internal::WriteAllFuture WriteAll(std::string_view bytes) {
     return {socket_.get(), bytes};

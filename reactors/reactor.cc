@@ -1,6 +1,7 @@
 #include "pollen/reactors/reactor.h"
 
 #include <chrono>
+#include <vector>
 
 #include "pollen/reactors/internal/socket_calls.h"
 
@@ -29,7 +30,7 @@ IoResult Reactor::Connect(const RawAddress& address, NewSocket& connection) {
 
 void Reactor::Shutdown() {
   WakeList wakes;
-  while (Source* source = RetainAnySource()) {
+  for (Source* source : RetainSources()) {
     source->EndWithRuntime(wakes);
     source->Release();
   }
@@ -37,13 +38,16 @@ void Reactor::Shutdown() {
   wakes.WakeAll();
 }
 
-// A source's lock comes before sources_mutex_, so Shutdown cannot hold the list
-// while it visits one.
-Source* Reactor::RetainAnySource() {
+// A copy, because a source's lock comes before sources_mutex_.
+std::vector<Source*> Reactor::RetainSources() {
+  std::vector<Source*> sources;
   const MutexLock lock(sources_mutex_);
-  Source* const source = sources_.front();
-  if (source != nullptr) source->Retain();
-  return source;
+  for (Source* source = sources_.front(); source != nullptr;
+       source = sources_.after(*source)) {
+    source->Retain();
+    sources.push_back(source);
+  }
+  return sources;
 }
 
 void Reactor::Adopt(Source& source) {

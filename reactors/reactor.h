@@ -16,6 +16,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
@@ -81,6 +82,9 @@ class Reactor {
  protected:
   explicit Reactor(std::string_view name) : name_(name) {}
 
+  // Every source that is at home here. The caller releases each.
+  std::vector<Source*> RetainSources();
+
   // The last step of Shutdown.
   virtual void Drain() {}
 
@@ -90,8 +94,6 @@ class Reactor {
   // Called under the source's lock.
   void Adopt(Source& source);
   void Forget(Source& source);
-
-  Source* RetainAnySource();
 
   const std::string name_;
   const void* family_ = this;

@@ -28,9 +28,6 @@ constexpr uint64_t kOpMask = 7;
 // A batch costs one more system call and one more poll of each task.
 constexpr unsigned kMinCompletionsToBatch = 4;
 
-// Ending and arming this many again adds about 0.1 ms to a BlockOn.
-constexpr size_t kMaxOperationsToEnd = 64;
-
 uint64_t TokenFor(UringSource& source, UringSource::Op op) {
   return reinterpret_cast<uintptr_t>(&source) | static_cast<uint64_t>(op);
 }
@@ -69,7 +66,7 @@ UringReactor::UringReactor(std::string_view name, Sharing sharing,
                            std::unique_ptr<Ring> shared,
                            std::unique_ptr<Ring> exclusive, Descriptor bell)
     : Reactor(name),
-      receives_(sharing != Sharing::kDedicated),
+      sharing_(sharing),
       bell_(std::move(bell)),
       shared_(std::move(shared)),
       exclusive_(std::move(exclusive)),
@@ -88,8 +85,8 @@ bool UringReactor::Wait(Instant deadline) {
     const bool may_sleep = deadline != Instant::Min();
     if (PrepareDirty(may_sleep)) {
       Sleep(deadline);
-    } else if ((IO_URING_READ_ONCE(*ring_->sq.kflags) & IORING_SQ_TASKRUN) !=
-               0) {
+    } else if (in_flight_ > 0 && (IO_URING_READ_ONCE(*ring_->sq.kflags) &
+                                  IORING_SQ_TASKRUN) != 0) {
       CheckRingCall(io_uring_submit_and_get_events(ring_));
     }
     if (may_sleep) {
@@ -124,7 +121,7 @@ bool UringReactor::PrepareDirty(bool may_sleep) {
   }
   preparing_.clear();
   // Sends complete at once, and a thread may be waiting to hear that they have.
-  return may_sleep && !sends_prepared_;
+  return may_sleep && bell_armed_ && !sends_prepared_;
 }
 
 void UringReactor::Sleep(Instant deadline) {
@@ -151,7 +148,7 @@ void UringReactor::Submit() {
   }
 }
 
-void UringReactor::Reap() {
+unsigned UringReactor::Reap() {
   unsigned total = 0;
   while (true) {
     unsigned head = 0;
@@ -166,9 +163,10 @@ void UringReactor::Reap() {
     if (!io_uring_cq_has_overflow(ring_)) break;
     CheckRingCall(io_uring_get_events(ring_));
   }
-  if (total == 0) return;
-  batching_.store(receives_ && total >= kMinCompletionsToBatch,
+  if (total == 0) return 0;
+  batching_.store(receives() && total >= kMinCompletionsToBatch,
                   std::memory_order_relaxed);  // Only a hint.
+  return total;
 }
 
 void UringReactor::Complete(const io_uring_cqe& cqe) {
@@ -224,11 +222,6 @@ void UringReactor::AddDirty(UringSource& source) {
   if (asleep) Notify();
 }
 
-bool UringReactor::HasDirty() {
-  const MutexLock lock(dirty_mutex_);
-  return !dirty_.empty();
-}
-
 bool UringReactor::TryBorrow() ABSL_NO_THREAD_SAFETY_ANALYSIS {
   if (!ring_mutex_.TryLock()) return false;
   if (exclusive_ == nullptr || exclusive_owner_ == ThisThread()) return true;
@@ -249,45 +242,49 @@ void UringReactor::Enter() {
   if (exclusive_owner_ == 0 && io_uring_enable_rings(ring_) == 0) {
     exclusive_owner_ = ThisThread();
   } else {
-    ChangeToSharedRing();
+    ring_ = shared_->get();
+    exclusive_ = nullptr;
+    pool_ = nullptr;
   }
 }
 
 void UringReactor::Leave() {
-  // Closes and sends must not wait for whoever drives next.
-  do {
-    Wait(Instant::Min());
-  } while (HasDirty());
+  if (sharing_ != Sharing::kExclusive) return;
+  Wait(Instant::Min());  // Closes and sends must not wait for the next Enter.
   {
     const MutexLock lock(ring_mutex_);
-    if (exclusive_ == nullptr) return;
-    const bool crowded = in_flight_ > kMaxOperationsToEnd;
+    if (in_flight_ > (bell_armed_ ? 1 : 0)) {
+      for (Source* source : RetainSources()) {
+        while (!static_cast<UringSource*>(source)->PrepareToDisarm(*this))
+          Submit();
+        source->Release();
+      }
+    }
     CancelAll();
-    if (crowded) ChangeToSharedRing();
   }
   wakes_.WakeAll();
 }
 
 void UringReactor::Drain() {
-  Wait(Instant::Min());  // Cancels by token, which the kernel does faster.
+  Wait(Instant::Min());  // Cancels for the sources, which are all dirty.
   const MutexLock lock(ring_mutex_);
   CancelAll();
 }
 
+// The kernel takes quadratic time to cancel "any", so callers first cancel by
+// token, and this reaps those before it asks for the rest.
 void UringReactor::CancelAll() {
-  if (in_flight_ == 0) return;
   Submit();
+  while (in_flight_ > 1) {
+    CheckRingCall(io_uring_get_events(ring_));
+    if (Reap() == 0) break;
+  }
+  if (in_flight_ == 0) return;
   io_uring_prep_cancel64(NextEntry(kCancelToken), 0, IORING_ASYNC_CANCEL_ANY);
   while (in_flight_ > 0) {
     Sleep(Instant::Max());
     Reap();
   }
-}
-
-void UringReactor::ChangeToSharedRing() {
-  ring_ = shared_->get();
-  exclusive_ = nullptr;
-  pool_ = nullptr;
 }
 
 }  // namespace pollen::internal

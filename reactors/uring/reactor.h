@@ -1,10 +1,11 @@
 // The io_uring reactor: submits for dirty sources, waits, and hands out
 // completions. See reactors/reactor.h for the contract.
 //
-// Under Sharing::kExclusive it starts on a ring that belongs to one thread.
-// Nobody else could cancel that ring's operations, so Leave ends them all, and
-// they are armed again when next needed. If another thread enters, or there are
-// too many to end each time, it changes for good to the shared ring.
+// Under Sharing::kExclusive, Leave ends every operation, and they are armed
+// again when next needed. So between two calls of BlockOn any thread can close
+// a socket at once, and the kernel interrupts nobody. It starts on a ring that
+// belongs to one thread, and changes for good to the shared ring if another
+// enters.
 
 #ifndef POLLEN_REACTORS_URING_REACTOR_H_
 #define POLLEN_REACTORS_URING_REACTOR_H_
@@ -44,7 +45,7 @@ class UringReactor final : public Reactor {
   // For sources, on any thread.
 
   // False when tasks run on other threads, where a direct call beats a hop.
-  bool receives() const { return receives_; }
+  bool receives() const { return sharing_ != Sharing::kDedicated; }
 
   // Whether enough sockets are active for a batch of sends to pay.
   bool is_batching() const {
@@ -71,15 +72,14 @@ class UringReactor final : public Reactor {
 
   io_uring_sqe* NextEntry(uint64_t token);
   bool PrepareDirty(bool may_sleep);
-  bool HasDirty();
+
   void Sleep(Instant deadline);
   void Submit();
-  void Reap();
+  unsigned Reap();
   void Complete(const io_uring_cqe& cqe);
   void CancelAll();
-  void ChangeToSharedRing();
 
-  const bool receives_;
+  const Sharing sharing_;
   const Descriptor bell_;
   std::atomic<bool> batching_ = false;
 

@@ -39,7 +39,12 @@ UringReactor& UringSource::home_ring() const {
 
 bool UringSource::is_idle() const {
   return reading_.armed == Op::kNone && writing_.armed == Op::kNone &&
-         send_state_ != SendState::kSubmitted;
+         hang_up_.armed == Op::kNone && send_state_ != SendState::kSubmitted;
+}
+
+bool UringSource::MustStopReceiving() const {
+  return reading_.armed == Op::kReceive &&
+         (received_count_ >= kReceiveQuota || hang_up_.armed == Op::kNone);
 }
 
 void UringSource::MarkDirty() {
@@ -48,7 +53,9 @@ void UringSource::MarkDirty() {
   }
 }
 
-IoResult UringSource::CountDirect(IoResult result) {
+IoResult UringSource::AfterDirectRead(IoResult result) {
+  // The send may have taken the error that ended the stream.
+  if (result == 0 && send_state_ == SendState::kSubmitted) return kWouldBlock;
   if (result > 0) {
     direct_bytes_ = static_cast<uint16_t>(
         std::min<IoResult>(direct_bytes_ + result, UINT16_MAX));
@@ -63,7 +70,7 @@ BufferPool::Buffer& UringSource::PopReceived() {
 
 IoResult UringSource::Read(std::span<char> buffer) {
   if (first_received_ == nullptr) {
-    return CountDirect(KernelSource::Read(buffer));
+    return AfterDirectRead(KernelSource::Read(buffer));
   }
   size_t total = 0;
   while (first_received_ != nullptr && total < buffer.size()) {
@@ -78,7 +85,7 @@ IoResult UringSource::Read(std::span<char> buffer) {
 
 IoResult UringSource::ReadChunk(Chunk& chunk) {
   if (first_received_ == nullptr) {
-    return CountDirect(KernelSource::ReadChunk(chunk));
+    return AfterDirectRead(KernelSource::ReadChunk(chunk));
   }
   BufferPool::Buffer& buffer = PopReceived();
   chunk = Chunk(buffer.unread, buffer);
@@ -100,8 +107,10 @@ IoResult UringSource::ShutdownWrite() {
 
 IoResult UringSource::WriteBatched(std::string_view bytes, Waiter& waiter,
                                    const Context& cx) {
-  if (!home_ring().is_batching() || !IsPolledAtHome(cx) || congested_ ||
-      send_state_ != SendState::kNone || bytes.size() > kMaxBatchedSend) {
+  // Batches would keep a source that is to move from ever being idle.
+  if (destination_ != nullptr || !home_ring().is_batching() ||
+      !IsPolledAtHome(cx) || congested_ || send_state_ != SendState::kNone ||
+      bytes.size() > kMaxBatchedSend) {
     return Write(bytes);
   }
   send_state_ = SendState::kQueued;
@@ -158,6 +167,11 @@ void UringSource::Detach() {
 void UringSource::Close() {
   closed_ = true;
   destination_ = nullptr;
+  if (first_received_ != nullptr) {
+    // The kernel resets a connection that is closed with bytes unread.
+    const linger reset{.l_onoff = 1, .l_linger = 0};
+    ::setsockopt(fd(), SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
+  }
   while (first_received_ != nullptr) PopReceived().Return();
   if (is_idle() || home() == nullptr) return CloseDescriptor();
 
@@ -177,9 +191,7 @@ bool UringSource::Prepare(UringReactor& ring) {
   const bool leaving = home() == nullptr || destination_ != nullptr;
   if (!PrepareCancels(ring, leaving)) return false;
   if (home() != nullptr && !PrepareSend(ring)) return false;
-  if (!leaving && !(PrepareArm(ring, reading_) && PrepareArm(ring, writing_))) {
-    return false;
-  }
+  if (!leaving && !PrepareArms(ring)) return false;
   dirty_ = false;
   // Only now: an earlier close could let a submission hit a reused number.
   if (closed_) CloseDescriptor();
@@ -190,14 +202,19 @@ bool UringSource::Prepare(UringReactor& ring) {
   return true;
 }
 
+bool UringSource::PrepareToDisarm(UringReactor& ring) {
+  const MutexLock lock(mutex());
+  return PrepareCancels(ring, /*leaving=*/true);
+}
+
 bool UringSource::PrepareCancels(UringReactor& ring, bool leaving) {
   const auto cancel = [&](Slot& slot) {
     if (slot.armed == Op::kNone || slot.cancelled) return true;
     slot.cancelled = ring.PrepareCancel(*this, slot.armed);
     return slot.cancelled;
   };
-  if (leaving) return cancel(reading_) && cancel(writing_);
-  return received_count_ < kReceiveQuota || cancel(reading_);
+  if (leaving) return cancel(reading_) && cancel(writing_) && cancel(hang_up_);
+  return !MustStopReceiving() || cancel(reading_);
 }
 
 bool UringSource::PrepareSend(UringReactor& ring) {
@@ -211,11 +228,20 @@ bool UringSource::PrepareSend(UringReactor& ring) {
   return true;
 }
 
+bool UringSource::PrepareArms(UringReactor& ring) {
+  if (reading_.wanted == Op::kReceive) {
+    if (!ring.CanReceive()) {
+      reading_.wanted = Op::kPollRead;
+    } else if (hang_up_.armed == Op::kNone) {
+      hang_up_.wanted = Op::kPollHangUp;
+    }
+  }
+  return PrepareArm(ring, hang_up_) && PrepareArm(ring, reading_) &&
+         PrepareArm(ring, writing_);
+}
+
 bool UringSource::PrepareArm(UringReactor& ring, Slot& slot) {
   if (slot.wanted == Op::kNone) return true;
-  if (slot.wanted == Op::kReceive && !ring.CanReceive()) {
-    slot.wanted = Op::kPollRead;
-  }
   io_uring_sqe* const sqe = ring.NextEntry(*this, slot.wanted);
   if (sqe == nullptr) return false;
   slot.armed = std::exchange(slot.wanted, Op::kNone);
@@ -224,6 +250,8 @@ bool UringSource::PrepareArm(UringReactor& ring, Slot& slot) {
     sqe->ioprio |= IORING_RECVSEND_POLL_FIRST;  // It is known to be empty.
     sqe->flags |= IOSQE_BUFFER_SELECT;
     sqe->buf_group = BufferPool::kGroup;
+  } else if (slot.armed == Op::kPollHangUp) {
+    io_uring_prep_poll_add(sqe, fd(), POLLRDHUP);
   } else if (slot.armed == Op::kPollWrite) {
     // The kernel always adds POLLRDHUP, so one-shot polls would spin on a full
     // socket whose peer has half-closed.
@@ -242,6 +270,8 @@ void UringSource::Complete(UringReactor& ring, Op op, const io_uring_cqe& cqe,
   const bool last = (cqe.flags & IORING_CQE_F_MORE) == 0;
   if (op == Op::kSend) {
     CompleteSend(cqe.res, wakes);
+  } else if (op == Op::kPollHangUp) {
+    hang_up_ = Slot();
   } else {
     const bool writing = op == Op::kPollWrite;
     if (op == Op::kReceive) CompleteReceive(ring, cqe, wakes);
@@ -250,6 +280,7 @@ void UringSource::Complete(UringReactor& ring, Op op, const io_uring_cqe& cqe,
       MarkReady(writing ? Direction::kWrite : Direction::kRead, wakes);
     }
   }
+  if (MustStopReceiving()) MarkDirty();
   if (!last || !is_idle()) return;
   if (closed_) CloseDescriptor();
   if (destination_ != nullptr) MarkDirty();
@@ -257,7 +288,9 @@ void UringSource::Complete(UringReactor& ring, Op op, const io_uring_cqe& cqe,
 
 void UringSource::CompleteReceive(UringReactor& ring, const io_uring_cqe& cqe,
                                   WakeList& wakes) {
-  if (cqe.res == -ENOBUFS) ring.pool().Grow();
+  // More buffers would only be more for a flood to hold.
+  if (cqe.res == -ENOBUFS && received_count_ < kReceiveQuota)
+    ring.pool().Grow();
   if (cqe.res < 0) Settle(cqe.res);
   if ((cqe.flags & IORING_CQE_F_BUFFER) == 0) return;
 
@@ -267,7 +300,7 @@ void UringSource::CompleteReceive(UringReactor& ring, const io_uring_cqe& cqe,
   (first_received_ == nullptr ? first_received_ : last_received_->next) =
       &buffer;
   last_received_ = &buffer;
-  if (++received_count_ >= kReceiveQuota) MarkDirty();
+  ++received_count_;
   WakeWaiters(Direction::kRead, wakes);
 }
 
@@ -280,6 +313,8 @@ void UringSource::CompleteSend(int result, WakeList& wakes) {
   if (sender_ != nullptr) {
     std::exchange(sender_, nullptr)->set_deferred_result(settled);
   }
+  // A reader that is waiting although ready has been held back for this send.
+  if (is_ready(Direction::kRead)) WakeWaiters(Direction::kRead, wakes);
   WakeWaiters(Direction::kWrite, wakes);
 }
 

@@ -30,12 +30,22 @@ class UringReactor;
 class UringSource final : public KernelSource {
  public:
   // Fits in the low bits of a source's address.
-  enum class Op : uint8_t { kNone, kReceive, kPollRead, kPollWrite, kSend };
+  enum class Op : uint8_t {
+    kNone,
+    kReceive,
+    kPollRead,
+    kPollWrite,
+    kPollHangUp,
+    kSend
+  };
 
   UringSource(UringReactor& home, Descriptor socket);
 
   // Returns false if the submission queue filled up first.
   bool Prepare(UringReactor& ring);
+
+  // The same, but only cancels whatever is armed.
+  bool PrepareToDisarm(UringReactor& ring);
 
   void Complete(UringReactor& ring, Op op, const io_uring_cqe& cqe,
                 WakeList& wakes);
@@ -43,7 +53,7 @@ class UringSource final : public KernelSource {
  private:
   enum class SendState : uint8_t { kNone, kQueued, kSubmitted };
 
-  // The life of the one operation that a direction may have.
+  // The life of one kind of operation.
   struct Slot {
     Op wanted = Op::kNone;
     Op armed = Op::kNone;
@@ -65,12 +75,14 @@ class UringSource final : public KernelSource {
 
   UringReactor& home_ring() const;
   bool is_idle() const;
+  bool MustStopReceiving() const;
   void MarkDirty();
-  IoResult CountDirect(IoResult result);
+  IoResult AfterDirectRead(IoResult result);
   BufferPool::Buffer& PopReceived();
 
   bool PrepareCancels(UringReactor& ring, bool leaving);
   bool PrepareSend(UringReactor& ring);
+  bool PrepareArms(UringReactor& ring);
   bool PrepareArm(UringReactor& ring, Slot& slot);
   void CompleteReceive(UringReactor& ring, const io_uring_cqe& cqe,
                        WakeList& wakes);
@@ -79,6 +91,9 @@ class UringSource final : public KernelSource {
   // All guarded by mutex().
   Slot reading_;
   Slot writing_;
+  // A multishot receive misses a reset that comes with data, so it stays armed
+  // only for as long as this does.
+  Slot hang_up_;
   SendState send_state_ = SendState::kNone;
   bool congested_ = false;  // The last write did not fit.
   bool dirty_ = false;
