@@ -338,6 +338,7 @@ pollen_library(
     name = "echo_server",
     srcs = ["echo_server.cc"],
     hdrs = ["echo_server.h"],
+    visibility = ["//examples:__subpackages__"],
     deps = [
         ":child_process",
         "@abseil-cpp//absl/status",
@@ -367,6 +368,7 @@ pollen_library(
     srcs = ["child_process.cc"],
     hdrs = ["child_process.h"],
     target_compatible_with = ["@platforms//os:linux"],
+    visibility = ["//examples:__subpackages__"],
     deps = [
         ":descriptor",
         "@abseil-cpp//absl/status",
@@ -381,6 +383,7 @@ pollen_library(
     srcs = ["resources.cc"],
     hdrs = ["resources.h"],
     target_compatible_with = ["@platforms//os:linux"],
+    visibility = ["//examples:__subpackages__"],
     deps = [
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_library")
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -25,6 +25,16 @@ pollen_library(
         ":core",
         "//future/internal:coroutine",
         "//future/internal:misuse",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_test(
+    name = "async_test",
+    deps = [
+        ":core",
+        ":future",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],

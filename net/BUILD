@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_library")
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -44,5 +44,13 @@ pollen_library(
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_test(
+    name = "socket_address_test",
+    deps = [
+        ":socket_address",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_binary")
+load("//tools:defs.bzl", "pollen_binary", "pollen_test")
 
 pollen_binary(
     name = "echo",
@@ -8,5 +8,22 @@ pollen_binary(
         "//:pollen",
         "//examples/common:server_main",
         "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_test(
+    name = "echo_test",
+    size = "medium",
+    data = [":echo"],
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [
+        "//:pollen",
+        "//bench:child_process",
+        "//bench:echo_server",
+        "//bench:resources",
+        "//conformance:support",
+        "@abseil-cpp//absl/base:config",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
     ],
 )

@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_binary")
+load("//tools:defs.bzl", "pollen_binary", "pollen_test")
 
 pollen_binary(
     name = "poll_by_hand",
@@ -11,4 +11,10 @@ pollen_binary(
         "//runtime",
         "@abseil-cpp//absl/status:statusor",
     ],
+)
+
+pollen_test(
+    name = "poll_by_hand_test",
+    data = [":poll_by_hand"],
+    deps = ["//bench:child_process"],
 )

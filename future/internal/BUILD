@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_library")
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -84,4 +84,12 @@ pollen_library(
     name = "owned",
     hdrs = ["owned.h"],
     deps = ["//future:core"],
+)
+
+pollen_test(
+    name = "block_pool_test",
+    deps = [
+        ":block_pool",
+        "@abseil-cpp//absl/base:config",
+    ],
 )

@@ -1,0 +1,77 @@
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
+
+# The tests that every pairing must pass. Link it with a main and one use of
+# POLLEN_CONFORMANCE_SUITE.
+pollen_library(
+    name = "conformance",
+    testonly = True,
+    srcs = [
+        "cancellation.cc",
+        "conformance.cc",
+        "misuse.cc",
+        "scheduling.cc",
+        "tasks.cc",
+        "tcp.cc",
+        "tcp_hazards.cc",
+        "timers.cc",
+    ],
+    hdrs = ["conformance.h"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":support",
+        "//:pollen",
+        "//runtime",
+        "//runtime:by_name",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+        "@googletest//:gtest",
+    ],
+    alwayslink = True,
+)
+
+pollen_library(
+    name = "support",
+    testonly = True,
+    srcs = ["support.cc"],
+    hdrs = ["support.h"],
+    visibility = ["//examples:__subpackages__"],
+    deps = [
+        "//:pollen",
+        "//reactors:descriptor",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/time",
+        "@googletest//:gtest",
+    ],
+)
+
+pollen_test(
+    name = "custom_executor_test",
+    size = "medium",
+    deps = [
+        ":conformance",
+        "//executors:executor",
+        "//future",
+        "//reactors:reactor",
+        "//runtime:by_name",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_test(
+    name = "epoll_test",
+    size = "medium",
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [":conformance"],
+)
+
+pollen_test(
+    name = "io_uring_test",
+    size = "medium",
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [
+        ":conformance",
+        "//:pollen",
+    ],
+)
