@@ -27,3 +27,8 @@ pollen_library(
         "//conditions:default": [],
     }),
 )
+
+exports_files(
+    ["README.md"],
+    visibility = ["//docs:__pkg__"],
+)

@@ -1,0 +1,11 @@
+load(":examples.bzl", "page_program")
+
+page_program(
+    name = "readme",
+    page = "//:README.md",
+)
+
+page_program(
+    name = "guide",
+    page = "guide.md",
+)
