@@ -44,6 +44,7 @@ class Poller {
   virtual void Arm(int /*fd*/, Direction /*direction*/) {}
 
   // A Wait that is under way may still report the token; a later one must not.
+  // Once this returns, closing the descriptor must close the socket.
   virtual void Remove(int fd) = 0;
 
   // Appends to `events`, sleeping for up to `timeout` if there are none. The
