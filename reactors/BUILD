@@ -185,3 +185,9 @@ pollen_test(
         "@abseil-cpp//absl/time",
     ],
 )
+
+pollen_test(
+    name = "kqueue_test",
+    size = "medium",
+    deps = ["//conformance"],
+)

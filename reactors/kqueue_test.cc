@@ -1,0 +1,3 @@
+#include "pollen/conformance/conformance.h"
+
+POLLEN_CONFORMANCE_SUITE(Kqueue, WithEveryExecutor("kqueue"));
