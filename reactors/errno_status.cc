@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "absl/status/status.h"
 #include "absl/strings/cord.h"
@@ -17,10 +18,10 @@ constexpr std::string_view kErrnoPayload = "pollen.errno";
 }  // namespace
 
 absl::Status ErrnoStatus(int error, std::string_view operation) {
-  absl::Status status = absl::ErrnoToStatus(error, operation);
-  if (error == EPIPE || error == ETIMEDOUT) {
-    status = absl::UnavailableError(status.message());
-  }
+  absl::Status status(
+      error == EPIPE || error == ETIMEDOUT ? absl::StatusCode::kUnavailable
+                                           : absl::ErrnoToStatusCode(error),
+      absl::StrCat(operation, ": ", std::generic_category().message(error)));
   status.SetPayload(kErrnoPayload, absl::Cord(absl::AlphaNum(error).Piece()));
   return status;
 }

@@ -33,27 +33,34 @@ class ReadinessReactor final : public Reactor {
   // name a source that has since closed, so the reference lasts until the next
   // Wait, and a reused descriptor number never sees the old socket's event.
   int Register(Source& source, int fd) {
-    if (const int error = poller_->Add(fd, &source)) return error;
     source.Retain();
-    // Relaxed, as is the load in Wait: at worst one busy turn skips the poller.
-    tokens_.fetch_add(1, std::memory_order_relaxed);
-    return 0;
+    // Pairs with the acquire in Wait. The token itself travels through the
+    // kernel, which orders nothing in the C++ memory model.
+    tokens_.fetch_add(1, std::memory_order_release);
+    const int error = poller_->Add(fd, &source);
+    if (error != 0) Retire(source);
+    return error;
   }
 
   void Deregister(Source& source, int fd) {
     poller_->Remove(fd);
-    const MutexLock lock(mutex_);
-    retired_.push_back(&source);
+    Retire(source);
   }
 
  private:
   void Drain() override { ReleaseRetired(); }
 
+  void Retire(Source& source) {
+    const MutexLock lock(mutex_);
+    retired_.push_back(&source);
+  }
+
   void ReleaseRetired() {
     const MutexLock lock(mutex_);
     if (retired_.empty()) return;
     for (Source* source : retired_) source->Release();
-    tokens_.fetch_sub(retired_.size(), std::memory_order_relaxed);  // As above.
+    // Relaxed, as is the test for zero: at worst a busy turn skips the poller.
+    tokens_.fetch_sub(retired_.size(), std::memory_order_relaxed);
     retired_.clear();
   }
 
@@ -129,6 +136,7 @@ bool ReadinessReactor::Wait(Instant deadline) {
   }
   events_.clear();
   poller_->Wait(timeout, events_);
+  (void)tokens_.load(std::memory_order_acquire);  // Pairs with Register.
   for (const Poller::Event& event : events_) {
     static_cast<ReadinessSource*>(static_cast<Source*>(event.token))
         ->OnEvent(event, wakes_);
