@@ -21,11 +21,16 @@ namespace pollen::bench {
 
 struct Contender {
   const std::string& name() const { return names.front(); }
+  std::string label() const {
+    return emulated ? name() + " (emulated)" : name();
+  }
 
   Names names;
   // Why it cannot run on this machine; empty if it can.
   std::string unavailable = {};
   int threads = 1;
+  // It runs over a compatibility library, so its figures are not its own.
+  bool emulated = false;
 
   Command worker = {};  // Empty if it has none.
   Command server = {};

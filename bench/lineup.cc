@@ -37,6 +37,7 @@ Contender Pairing(const std::string& root, const std::string& executor,
   Contender pairing = {
       .names = {absl::StrCat(executor, "+", reactor), executor, reactor, "all"},
       .threads = threads,
+      .emulated = reactor == "kqueue",  // The matrix runs only on Linux.
       .worker = with_flags(kWorker),
       .server = with_flags("/examples/echo/echo"),
       .spin_flags = {"--pollen_spin=200us"},

@@ -1,5 +1,6 @@
 // Runs the matrix as a user does, at tiny sizes.
 
+#include <cstdlib>
 #include <string>
 
 #include "absl/strings/str_join.h"
@@ -35,6 +36,17 @@ TEST(Matrix, RunsEveryWorkloadOnEveryPairing) {
   for (const std::string executor :
        {"single_thread", "thread_pool", "work_stealing"}) {
     EXPECT_THAT(output, ContainsRegex(executor + "\\+epoll +\\| +[0-9]"));
+  }
+}
+
+TEST(Matrix, MarksKqueueAsEmulated) {
+  const std::string output = Matrix("--pairing=kqueue --workload=echo");
+  const bool required = std::getenv("POLLEN_REQUIRE_ALL_PAIRINGS") != nullptr;
+  for (const std::string executor :
+       {"single_thread", "thread_pool", "work_stealing"}) {
+    EXPECT_THAT(output, ContainsRegex(
+                            executor + "\\+kqueue \\(emulated\\) +\\| +" +
+                            (required ? "[0-9]" : "([0-9]|cannot run here)")));
   }
 }
 

@@ -101,7 +101,7 @@ Table MedianTable(const Results& results) {
   for (size_t row = 0; row < results.contenders.size(); ++row) {
     const Contender& contender = results.contenders[row];
     Table::Row& line = table.rows.emplace_back();
-    line.label = contender.name();
+    line.label = contender.label();
     if (!contender.unavailable.empty()) {
       line.note = "cannot run here: " + contender.unavailable;
     }
@@ -123,7 +123,7 @@ Table RatioTable(const Results& results) {
     const Contender& pairing = results.contenders[row];
     for (const std::string& rival : pairing.rivals) {
       Table::Row line;
-      line.label = absl::StrCat(pairing.name(), " vs ", rival);
+      line.label = absl::StrCat(pairing.label(), " vs ", rival);
       bool has_value = false;
       for (const Column& column : columns) {
         line.cells.push_back(RatioText(results.cells[row][column.workload],
