@@ -39,16 +39,30 @@ AsyncFor<Fn, Args...> Call(Fn fn, Args... args) {
   co_return co_await fn(std::move(args)...);
 }
 
-template <typename Method, typename Class, typename Object, typename... Args>
-AsyncFor<Method Class::*, Object, Args...> Call(Method Class::* method,
-                                                Object object, Args... args) {
-  std::unwrap_reference_t<Object>& target = object;
-  if constexpr (std::is_base_of_v<Class,
-                                  std::remove_reference_t<decltype(target)>>) {
-    co_return co_await (target.*method)(std::move(args)...);
-  } else {
-    co_return co_await ((*target).*method)(std::move(args)...);
+// A function with the method's own parameters, so that the conversions still
+// happen in its caller. GCC 15 crashes on `.*` inside a co_await.
+template <typename... Parameters>
+struct MethodWith {
+  template <typename Method, typename Object>
+  static auto Call(Method method, Object& object, Parameters... parameters) {
+    return std::invoke(method, object, std::forward<Parameters>(parameters)...);
   }
+};
+
+template <typename Result, typename Class, typename... Parameters>
+MethodWith<Parameters...> ShapeOf(Result (Class::*)(Parameters...));
+template <typename Result, typename Class, typename... Parameters>
+MethodWith<Parameters...> ShapeOf(Result (Class::*)(Parameters...) const);
+template <typename Result, typename Class, typename... Parameters>
+MethodWith<Parameters...> ShapeOf(Result (Class::*)(Parameters...) &);
+template <typename Result, typename Class, typename... Parameters>
+MethodWith<Parameters...> ShapeOf(Result (Class::*)(Parameters...) const&);
+
+template <typename Method, typename Class, typename Object, typename... Args>
+AsyncFor<Method Class::*, Object&, Args...> Call(Method Class::* method,
+                                                 Object object, Args... args) {
+  using Shape = decltype(ShapeOf(method));
+  co_return co_await Shape::Call(method, object, std::move(args)...);
 }
 
 template <typename First, typename... Args>

@@ -173,8 +173,9 @@ class TaskState {
       }
       return word - released;
     });
-    if ((old & (kScheduled | kRunning | kDone)) == 0)
+    if ((old & (kScheduled | kRunning | kDone)) == 0) {
       return AfterWake::kSchedule;
+    }
     return old - released < kReference ? AfterWake::kFree : AfterWake::kNothing;
   }
 
