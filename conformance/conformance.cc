@@ -34,7 +34,6 @@ void Conformance::SetUp() {
   absl::StatusOr<Runtime> made = Make(GetParam(), 2, absl::ZeroDuration());
   if (made.ok()) {
     runtime_ = *std::move(made);
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets the environment.
   } else if (std::getenv("POLLEN_REQUIRE_ALL_PAIRINGS") != nullptr) {
     FAIL() << made.status();
   } else {
@@ -46,7 +45,6 @@ Runtime Conformance::NewRuntime(int threads, absl::Duration spin) const {
   return Make(GetParam(), threads, spin).value();
 }
 
-// NOLINTNEXTLINE(bugprone-unchecked-optional-access): a test's own mistake.
 Runtime& Conformance::runtime() { return runtime_.value(); }
 
 }  // namespace pollen::conformance

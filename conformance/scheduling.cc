@@ -272,8 +272,9 @@ TEST_P(Conformance, AWorkerThatIsFedFromOutsideStillFiresTimers) {
     if (fired) co_return;
     EXPECT_GT(left, 0) << "the timer was starved";
     co_await Compute(absl::Microseconds(10));
-    if (left > 0)
+    if (left > 0) {
       std::thread([&] { one_worker.Spawn(job, left - 1).Detach(); }).join();
+    }
   };
   one_worker.BlockOn([&]() -> Async<void> {
     for (int i = 0; i < 200; ++i) co_await Yield();  // Long batches.
@@ -303,8 +304,9 @@ TEST_P(Conformance, ATaskThatSpawnsAndYieldsDoesNotOutrunItsChildren) {
   NewRuntime(1).BlockOn([]() -> Async<void> {
     TaskGroup<void> children;
     for (int round = 0; round < 100; ++round) {
-      for (int i = 0; i < 16; ++i)
+      for (int i = 0; i < 16; ++i) {
         children.Spawn(Compute(absl::ZeroDuration()));
+      }
       co_await Yield();
     }
     EXPECT_LE(children.size(), 32U);

@@ -133,8 +133,9 @@ TEST_P(Conformance, ABurstOfTasksAllRun) {
     handles.reserve(kTasks);
     for (int i = 0; i < kTasks; ++i) handles.push_back(Spawn(Later(i)));
     int in_place = 0;
-    for (int i = 0; i < kTasks; ++i)
+    for (int i = 0; i < kTasks; ++i) {
       in_place += co_await handles[i] == i ? 1 : 0;
+    }
     EXPECT_EQ(in_place, kTasks);
   });
 }
@@ -188,8 +189,9 @@ TEST_P(Conformance, AVoidGroupFreesTasksUnaskedAndReportsTheirErrors) {
 Async<void> Branch(TaskGroup<void>& group, std::atomic<int>& leaves,
                    int depth) {
   if (depth == 0) ++leaves;
-  for (int i = 0; depth > 0 && i < 2; ++i)
+  for (int i = 0; depth > 0 && i < 2; ++i) {
     group.Spawn(Branch(group, leaves, depth - 1));
+  }
   co_return;
 }
 

@@ -194,8 +194,9 @@ TEST_P(Conformance, SeveralTasksAcceptOnOneListener) {
   BlockOn([]() -> Async<void> {
     TcpListener listener = co_await Listen();
     TaskGroup<absl::StatusOr<TcpStream>> acceptors;
-    for (int i = 0; i < 4; ++i)
+    for (int i = 0; i < 4; ++i) {
       acceptors.Spawn(Timeout(kHang, listener.Accept()));
+    }
     co_await Sleep(absl::Milliseconds(1));
     for (int i = 0; i < 4; ++i) {
       const Peer peer(listener.local_address());
@@ -211,8 +212,9 @@ TEST_P(Conformance, SocketsCarryOnAcrossBlockOnFromDifferentThreads) {
     TcpListener listener = shared.BlockOn(Listen());
     std::vector<Peer> peers;
     peers.reserve(count);
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
       peers.emplace_back(listener.local_address());
+    }
     const auto server = shared.Spawn(ServeEcho(std::move(listener)));
     const auto exchange = [&] {
       Probe done;
@@ -242,8 +244,9 @@ TEST_P(Conformance, AResetThatArrivesWithDataIsSeen) {
     link.peer.Send("b");
     link.peer.Reset();
     absl::Status status = (co_await read).status();
-    if (status.ok())
+    if (status.ok()) {
       status = (co_await Timeout(kHang, link.stream.ReadChunk())).status();
+    }
     EXPECT_EQ(ErrnoOf(status), ECONNRESET) << status;
   });
 }

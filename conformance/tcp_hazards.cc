@@ -91,12 +91,14 @@ TEST_P(Conformance, ADroppedWriteAllSendsAtMostAPrefix) {
           WriteAndDrop((co_await listener.Accept()).value(), i % 4 * i * 8));
     }
     for (int round = 0; round < 10; ++round) {
-      for (TcpStream& client : clients)
+      for (TcpStream& client : clients) {
         EXPECT_EQ((co_await client.Write("?")).value(), 1U);
+      }
       for (TcpStream& client : clients) {
         std::string reply;
-        while (!reply.ends_with('.'))
+        while (!reply.ends_with('.')) {
           reply += (co_await client.ReadChunk()).value().view();
+        }
         EXPECT_EQ(reply, std::string(reply.size() - 1, 'a') + ".");
       }
     }
@@ -207,6 +209,7 @@ TEST_P(Conformance, AcceptRidesOutAFullDescriptorTable) {
 TEST_P(Conformance, AnUnreadSocketPushesBackAndSlowsNoOther) {
   BlockOn([]() -> Async<void> {
     std::vector<Connection> flooded;
+    flooded.reserve(3);
     for (int i = 0; i < 3; ++i) flooded.push_back(co_await ConnectBusy());
     std::vector<size_t> sizes(flooded.size());
     // A reactor that kept receiving would never let this settle.
@@ -239,8 +242,9 @@ TEST_P(Conformance, ReadingGoesOnWhileEveryPooledBufferIsLent) {
     }
   });
   EndRuntime();
-  for (size_t i = 0; i < kept.size(); ++i)
+  for (size_t i = 0; i < kept.size(); ++i) {
     ASSERT_EQ(kept[i].view(), std::to_string(i));
+  }
 }
 
 TEST_P(Conformance, AWriteToAHalfClosedPeerThatNeverReadsDoesNotSpin) {

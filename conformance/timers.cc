@@ -26,8 +26,9 @@ TEST_P(Conformance, TimersAreNeverEarly) {
   BlockOn([]() -> Async<void> {
     const auto distant = Spawn(Sleep(absl::Hours(24 * 7 * 10)));
     TaskGroup<void> group;
-    for (int i = 0; i < 300; ++i)
+    for (int i = 0; i < 300; ++i) {
       group.Spawn(ExpectNotEarly(absl::Nanoseconds(i * 37'001)));
+    }
     co_await group.Join();
     EXPECT_FALSE(distant.is_finished());
   });

@@ -93,8 +93,9 @@ class ThreadPoolExecutor final : public Executor {
   ~ThreadPoolExecutor() override { Stop(); }
 
   absl::Status Start(int count) {
-    for (int i = 0; i < count; ++i)
+    for (int i = 0; i < count; ++i) {
       workers_.emplace_back(*this, *driver_, queue_);
+    }
     for (PoolWorker& worker : workers_) {
       POLLEN_RETURN_IF_ERROR(threads_.Start([&worker] { worker.Work(); }));
     }

@@ -44,7 +44,7 @@ TEST(WorkStealing, ForkJoinUsesMemoryByDepth) {
 
 // std::this_thread::get_id may be assumed constant within one function.
 [[gnu::noinline]] std::thread::id ThisThread() {
-  static volatile int opaque = 0;  // NOLINT(misc-const-correctness)
+  static volatile int opaque = 0;
   return opaque == 0 ? std::this_thread::get_id() : std::thread::id();
 }
 
@@ -74,8 +74,9 @@ TEST(WorkStealing, ACoroutineThatChangesThreadSeesItsNewRuntimeState) {
       std::atomic<bool> resumed = false;
       // It takes this worker until the parent has resumed, so on the other.
       auto blocker = Spawn([&]() -> Async<void> {
-        while (!resumed)
+        while (!resumed) {
           std::this_thread::sleep_for(std::chrono::microseconds(50));
+        }
         co_return;
       });
       co_await Yield();

@@ -219,13 +219,11 @@ TEST(Async, KnowsWhetherItsParametersMayDangle) {
   EXPECT_TRUE(Taking<std::string_view>(text).may_dangle());
   EXPECT_TRUE(Taking<std::span<char>>(text).may_dangle());
 
-  // NOLINTBEGIN(*-capturing-lambda-coroutines)
   EXPECT_FALSE([]() -> Async<void> { co_return; }().may_dangle());
   EXPECT_TRUE(
       [text]() -> Async<size_t> { co_return text.size(); }().may_dangle());
   EXPECT_TRUE([text]() mutable
                   -> Async<void> { co_return text.clear(); }().may_dangle());
-  // NOLINTEND(*-capturing-lambda-coroutines)
   std::vector<decltype([] {})> holds_closures;
   EXPECT_FALSE(Taking<decltype(holds_closures)&>(holds_closures).may_dangle());
 }

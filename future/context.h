@@ -26,7 +26,7 @@ class Context {
 
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
-  ~Context() {}  // NOLINT(modernize-use-equals-default): waker_ is borrowed.
+  ~Context() {}  // Does not release waker_, which is borrowed.
 
   const Waker& waker() const { return waker_; }
 

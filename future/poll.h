@@ -37,13 +37,11 @@ class [[nodiscard]] Poll {
   constexpr bool is_ready() const { return value_.has_value(); }
   constexpr bool is_pending() const { return !is_ready(); }
 
-  // NOLINTBEGIN(bugprone-unchecked-optional-access): the caller checks.
   constexpr T& operator*() & { return *value_; }
   constexpr const T& operator*() const& { return *value_; }
   constexpr T&& operator*() && { return *std::move(value_); }
   constexpr T* operator->() { return &*value_; }
   constexpr const T* operator->() const { return &*value_; }
-  // NOLINTEND(bugprone-unchecked-optional-access)
 
  private:
   std::optional<T> value_;

@@ -28,7 +28,6 @@
       co_return, POLLEN_INTERNAL_NAME(__COUNTER__), lhs, __VA_ARGS__)
 
 // No statement expressions: GCC miscompiles those that hold a co_await.
-// NOLINTBEGIN(bugprone-macro-parentheses): keywords and declarations.
 #define POLLEN_INTERNAL_RETURN_IF_ERROR(leave, ...) \
   do {                                              \
     ::absl::Status pollen_status = (__VA_ARGS__);   \
@@ -43,7 +42,6 @@
     leave ::std::move(result).status();                           \
   }                                                               \
   lhs = *::std::move(result)
-// NOLINTEND(bugprone-macro-parentheses)
 
 #define POLLEN_INTERNAL_NAME(n) POLLEN_INTERNAL_NAME_EXPANDED(n)
 #define POLLEN_INTERNAL_NAME_EXPANDED(n) pollen_result_##n

@@ -139,8 +139,9 @@ TEST_P(EchoExample, RidesOutAFullDescriptorTable) {
 
 TEST_P(EchoExample, HoldsTenThousandConnections) {
   constexpr int kCount = 10'000;
-  if (bench::RaiseDescriptorLimit() < kCount + 100)
+  if (bench::RaiseDescriptorLimit() < kCount + 100) {
     GTEST_SKIP() << "too few descriptors";
+  }
   const int64_t before = Memory();
   std::vector<Peer> peers = ConnectMany(kCount);
   for (Peer& peer : peers) peer.Send("ping");

@@ -65,8 +65,9 @@ void Group::OnFinished(Member& member) {
   Task* unkept = nullptr;
   absl::InlinedVector<Waker, 2> wakers;
   const auto call_up = [&wakers](List<Waiter>& line) {
-    while (Waiter* waiter = line.PopFront())
+    while (Waiter* waiter = line.PopFront()) {
       wakers.push_back(std::move(waiter->waker_));
+    }
   };
   {
     const MutexLock lock(mutex_);

@@ -59,7 +59,7 @@ class TaskFor final : public TaskWithResult<OutputOf<F>> {
         future_(std::move(future)) {}
 
  private:
-  ~TaskFor() override {}  // NOLINT(modernize-use-equals-default): a union.
+  ~TaskFor() override {}
 
   bool PollFuture(Context& cx) noexcept override {
     if (!this->outcome_.Capture(future_, cx)) return false;

@@ -22,7 +22,7 @@ class Outcome {
  public:
   using Value = std::conditional_t<std::is_void_v<T>, Unit, T>;
 
-  Outcome() {}  // NOLINT(modernize-use-equals-default): it holds a union.
+  Outcome() {}
   Outcome(const Outcome&) = delete;
   Outcome& operator=(const Outcome&) = delete;
   ~Outcome() { Reset(); }

@@ -46,7 +46,7 @@ TEST(TimerWheel, TakesADeadlineThatHasPassed) {
 }
 
 TEST(TimerWheel, AgreesWithASortedMap) {
-  std::mt19937_64 random(1);  // NOLINT(*-random-generator-seed): repeatable.
+  std::mt19937_64 random(1);
   const auto any_span = [&] {
     const uint64_t bits = random() % 44;
     return static_cast<int64_t>(random() % (uint64_t{1} << bits));

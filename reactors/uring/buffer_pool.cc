@@ -9,7 +9,7 @@
 
 namespace pollen::internal {
 
-// NOLINTNEXTLINE(*-member-init): touching bytes_ would make it resident.
+// It leaves bytes_ alone: touching them would make them resident.
 BufferPool::BufferPool() {
   for (size_t id = kBuffers; id-- > 0;) {
     buffers_[id].pool = this;

@@ -174,7 +174,6 @@ void UringReactor::Complete(const io_uring_cqe& cqe) {
   if (last) --in_flight_;
   if (cqe.user_data == kBellToken) bell_armed_ = false;
   if (cqe.user_data <= kBellToken) return;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel returns our token.
   auto* const source = reinterpret_cast<UringSource*>(cqe.user_data & ~kOpMask);
   source->Complete(*this, static_cast<UringSource::Op>(cqe.user_data & kOpMask),
                    cqe, wakes_);
@@ -255,8 +254,9 @@ void UringReactor::Leave() {
     const MutexLock lock(ring_mutex_);
     if (in_flight_ > (bell_armed_ ? 1 : 0)) {
       for (Source* source : RetainSources()) {
-        while (!static_cast<UringSource*>(source)->PrepareToDisarm(*this))
+        while (!static_cast<UringSource*>(source)->PrepareToDisarm(*this)) {
           Submit();
+        }
         source->Release();
       }
     }

@@ -289,8 +289,9 @@ void UringSource::Complete(UringReactor& ring, Op op, const io_uring_cqe& cqe,
 void UringSource::CompleteReceive(UringReactor& ring, const io_uring_cqe& cqe,
                                   WakeList& wakes) {
   // More buffers would only be more for a flood to hold.
-  if (cqe.res == -ENOBUFS && received_count_ < kReceiveQuota)
+  if (cqe.res == -ENOBUFS && received_count_ < kReceiveQuota) {
     ring.pool().Grow();
+  }
   if (cqe.res < 0) Settle(cqe.res);
   if ((cqe.flags & IORING_CQE_F_BUFFER) == 0) return;
 
