@@ -97,6 +97,10 @@ Async<void> WakeEachOther(std::array<Probe, 2>& pair, int self) {
 Async<void> SpawnForEver() {
   while (true) co_await Spawn([]() -> Async<void> { co_return; }());
 }
+Async<void> SpawnASuccessor(TaskGroup<void>& group) {
+  group.Spawn(SpawnASuccessor(group));
+  co_return;
+}
 Async<void> SleepForNoTime() {
   while (true) co_await Sleep(absl::ZeroDuration());
 }
@@ -126,6 +130,7 @@ TEST_P(Conformance, AlwaysReadyTasksStarveNothing) {
     hogs.Spawn(TimeOutAtOnce());
     hogs.Spawn(FlushForEver(link.stream));
     hogs.Spawn(SpawnForEver());
+    hogs.Spawn(SpawnASuccessor(hogs));
     co_await older.Join();
     co_await from_outside.Wait();
     auto read = Spawn(ReadExactly(link.stream, 1));

@@ -94,8 +94,10 @@ TEST_P(Conformance, AFinishedTaskFreesItsArgumentsBeforeItIsJoined) {
   std::atomic<int> drops = 0;
   auto handle = runtime().Spawn(
       [](const std::shared_ptr<void>&) { return Later(1); }, CountDrop(drops));
-  BlockOn(Until([&] { return handle.is_finished(); }));
-  EXPECT_EQ(drops, 1);
+  const auto by_hand = runtime().Spawn(
+      PollFn([token = CountDrop(drops)](Context&) { return Ready(); }));
+  BlockOn(Until([&] { return handle.is_finished() && by_hand.is_finished(); }));
+  EXPECT_EQ(drops, 2);
   EXPECT_EQ(handle.BlockingGet(), 1);
 }
 
