@@ -109,13 +109,15 @@ void Peer::Send(std::string_view bytes, int flags) {
 
 size_t Peer::Flood() {
   static constexpr std::array<char, 16 << 10> kZeros{};
+  // Not MSG_DONTWAIT, which macOS ignores when it waits for room.
+  ::fcntl(socket_.get(), F_SETFL, O_NONBLOCK);
   size_t total = 0;
-  while (true) {
-    const ssize_t sent = ::send(socket_.get(), kZeros.data(), kZeros.size(),
-                                MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (sent < 0) return total;
+  for (ssize_t sent = 0; sent >= 0;) {
     total += sent;
+    sent = ::send(socket_.get(), kZeros.data(), kZeros.size(), MSG_NOSIGNAL);
   }
+  ::fcntl(socket_.get(), F_SETFL, 0);
+  return total;
 }
 
 std::string Peer::Receive(size_t size) {

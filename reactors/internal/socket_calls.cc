@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <climits>
@@ -30,7 +31,15 @@ int CreateSocket(int family) {
   return WithFlags(::socket(family, SOCK_STREAM, 0));
 }
 int AcceptSocket(int listener, sockaddr* peer, socklen_t* size) {
-  return WithFlags(::accept(listener, peer, size));
+  // With no descriptor free, macOS would drop the connection, not keep it.
+  const int spare = ::fcntl(listener, F_DUPFD_CLOEXEC, 0);
+  if (spare < 0) return -1;
+  ::close(spare);
+  const int fd = WithFlags(::accept(listener, peer, size));
+  if (fd < 0 || *size > 0) return fd;
+  ::close(fd);  // No address is how it hands over an aborted connection.
+  errno = ECONNABORTED;
+  return -1;
 }
 
 #else
