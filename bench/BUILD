@@ -313,9 +313,9 @@ pollen_library(
     srcs = ["echo_client.cc"],
     hdrs = ["echo_client.h"],
     deps = [
-        ":descriptor",
         ":resources",
         ":statistics",
+        "//reactors:descriptor",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -326,8 +326,8 @@ pollen_library(
 pollen_test(
     name = "echo_client_test",
     deps = [
-        ":descriptor",
         ":echo_client",
+        "//reactors:descriptor",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/time",
@@ -354,9 +354,9 @@ pollen_test(
         "//bench/peers:io_uring_echo",
     ],
     deps = [
-        ":descriptor",
         ":echo_client",
         ":echo_server",
+        "//reactors:descriptor",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/time",
@@ -370,7 +370,7 @@ pollen_library(
     target_compatible_with = ["@platforms//os:linux"],
     visibility = ["//examples:__subpackages__"],
     deps = [
-        ":descriptor",
+        "//reactors:descriptor",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -390,9 +390,4 @@ pollen_library(
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/time",
     ],
-)
-
-pollen_library(
-    name = "descriptor",
-    hdrs = ["descriptor.h"],
 )

@@ -14,9 +14,9 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "gtest/gtest.h"
-#include "pollen/bench/descriptor.h"
 #include "pollen/bench/echo_client.h"
 #include "pollen/bench/echo_server.h"
+#include "pollen/reactors/descriptor.h"
 
 namespace pollen::bench {
 namespace {

@@ -21,7 +21,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
-#include "pollen/bench/descriptor.h"
+#include "pollen/reactors/descriptor.h"
 
 namespace pollen::bench {
 namespace {

@@ -17,7 +17,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "pollen/bench/descriptor.h"
+#include "pollen/reactors/descriptor.h"
 
 namespace pollen::bench {
 

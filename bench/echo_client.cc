@@ -25,9 +25,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "pollen/bench/descriptor.h"
 #include "pollen/bench/resources.h"
 #include "pollen/bench/statistics.h"
+#include "pollen/reactors/descriptor.h"
 
 namespace pollen::bench {
 namespace {

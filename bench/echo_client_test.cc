@@ -15,7 +15,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "gtest/gtest.h"
-#include "pollen/bench/descriptor.h"
+#include "pollen/reactors/descriptor.h"
 
 namespace pollen::bench {
 namespace {
