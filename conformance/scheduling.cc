@@ -98,7 +98,7 @@ Async<void> SpawnForEver() {
   while (true) co_await Spawn([]() -> Async<void> { co_return; }());
 }
 Async<void> SpawnASuccessor(TaskGroup<void>& group) {
-  group.Spawn(SpawnASuccessor(group));
+  group.Spawn(SpawnASuccessor, std::ref(group));
   co_return;
 }
 Async<void> SleepForNoTime() {
