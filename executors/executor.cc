@@ -2,14 +2,24 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdint>
+#include <memory>
+#include <source_location>
 #include <thread>
+#include <vector>
 
 #include "pollen/executors/internal/blocking.h"
+#include "pollen/executors/internal/blocking_pool.h"
 #include "pollen/executors/internal/scope.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/internal/mutex.h"
 
 namespace pollen {
+
+Executor::Executor(Turnstile* turnstile)
+    : turnstile_(turnstile),
+      entrance_(std::make_shared<internal::Entrance>(*this)),
+      blocking_pool_(std::make_shared<internal::BlockingPool>()) {}
 
 void Executor::RunUntilFinished(Task& root) {
   internal::BlockUntilFinished(root);
@@ -25,45 +35,69 @@ void Executor::Deliver(Task& task) {
   injectors_.fetch_sub(1, std::memory_order_release);
 }
 
-void Executor::Shutdown() {
-  if (internal::IsInside(*this)) {
+// Ends first: the start of a task whose end is seen is then seen too, and so
+// are those of its children.
+uint64_t Executor::live_tasks() const {
+  uint64_t live = 0;
+  // Both pair with the releases of the counts: see TaskList.
+  for (const internal::TaskList* list : lists_) {
+    live -= list->ended.load(std::memory_order_acquire);
+  }
+  for (const internal::TaskList* list : lists_) {
+    live += list->started.load(std::memory_order_acquire);
+  }
+  return live;
+}
+
+// Newest first: children are then cancelled before the parents that would
+// otherwise destroy them recursively.
+template <typename Fn>
+void Executor::ForEachListed(Fn visit) {
+  for (internal::TaskList* list : lists_) {
+    const internal::MutexLock lock(list->mutex);
+    for (Task* task = list->tasks.back(); task != nullptr;
+         task = list->tasks.before(*task)) {
+      visit(*task);
+    }
+  }
+}
+
+std::vector<std::source_location> Executor::Shutdown() {
+  if (internal::IsInside(*this) || blocking_pool_->IsInside()) {
     internal::Misuse(
         "a Runtime was destroyed by one of its own tasks. Destroy it on the "
         "thread that called BlockOn, after BlockOn has returned.");
   }
   {
     const Turnstile::Hold none(nullptr);  // A worker may be waiting for it.
+    entrance_->Close();
     Stop();
   }
+  std::vector<std::source_location> sites;
+  const auto note = [&sites](const Task& task) {
+    if (!task.is_finished()) sites.push_back(task.spawn_site());
+  };
+  ForEachListed(note);
   while (true) {
-    const bool any_listed = CancelListed();
+    bool any_listed = false;
+    ForEachListed([&any_listed](Task& task) {
+      task.Cancel();
+      any_listed = true;
+    });
     bool any_queued = false;
     while (Task* task = TakeQueued()) {
+      if (task->list_ == nullptr) note(*task);
       task->CancelQueued(strays_);
       any_queued = true;
     }
     if (any_queued) continue;
     // Acquire pairs with the release in Deliver.
-    if (!any_listed && injectors_.load(std::memory_order_acquire) == 0) return;
+    if (!any_listed && injectors_.load(std::memory_order_acquire) == 0) break;
     // Another thread is waking or destroying one of the tasks.
     const Turnstile::Hold none(nullptr);
     std::this_thread::sleep_for(std::chrono::microseconds(100));
   }
-}
-
-// Newest first: children then go before the parents that would otherwise
-// destroy them recursively.
-bool Executor::CancelListed() {
-  bool any = false;
-  for (internal::TaskList* list : lists_) {
-    const internal::MutexLock lock(list->mutex);
-    for (Task* task = list->tasks.back(); task != nullptr;
-         task = list->tasks.before(*task)) {
-      task->Cancel();
-      any = true;
-    }
-  }
-  return any;
+  return sites;
 }
 
 Worker::Worker(Executor& executor, Driver& driver)

@@ -19,8 +19,12 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <source_location>
 #include <vector>
 
+#include "pollen/executors/internal/entrance.h"
 #include "pollen/executors/internal/scope.h"
 #include "pollen/executors/task.h"
 #include "pollen/executors/turnstile.h"
@@ -38,13 +42,23 @@ class Executor {
   // executor without threads of its own runs its loop here.
   virtual void RunUntilFinished(Task& root);
 
-  // In order: stops polling, destroys every task, and waits for other threads
-  // to be out of the executor. What is spawned meanwhile is never polled.
-  void Shutdown();
+  // The rest is for Runtime and RuntimeHandle.
+
+  // In order: closes the entrance, stops polling, destroys every task, and
+  // waits for other threads to be out of the executor. What is spawned
+  // meanwhile is never polled. Returns where the tasks that it found were
+  // spawned.
+  std::vector<std::source_location> Shutdown();
+
+  // Tasks that have not ended. While they come and go it can be too high.
+  uint64_t live_tasks() const;
+
+  const std::shared_ptr<internal::Entrance>& entrance() { return entrance_; }
+  internal::BlockingPool& blocking_pool() { return *blocking_pool_; }
 
  protected:
   // With a turnstile, no task's destructors run while another thread holds it.
-  explicit Executor(Turnstile* turnstile = nullptr) : turnstile_(turnstile) {}
+  explicit Executor(Turnstile* turnstile = nullptr);
 
  private:
   friend class Task;
@@ -61,9 +75,12 @@ class Executor {
   virtual Task* TakeQueued() = 0;
 
   void Deliver(Task& task);
-  bool CancelListed();
+  template <typename Fn>
+  void ForEachListed(Fn visit);
 
   Turnstile* const turnstile_;
+  const std::shared_ptr<internal::Entrance> entrance_;
+  const std::shared_ptr<internal::BlockingPool> blocking_pool_;
   internal::TaskList strays_;
   std::vector<internal::TaskList*> lists_ = {&strays_};
   std::atomic<size_t> injectors_ = 0;

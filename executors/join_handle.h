@@ -24,11 +24,33 @@
 #include "absl/status/status.h"
 #include "pollen/executors/internal/blocking.h"
 #include "pollen/executors/internal/typed_task.h"
+#include "pollen/future/blocking_wait.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/fallible.h"
 #include "pollen/future/internal/misuse.h"
 
 namespace pollen {
+
+// Cancels one task, without owning it. Any thread may copy or call it, and it
+// may outlive the task, its handle and its runtime.
+class Canceller {
+ public:
+  Canceller() = default;
+  explicit Canceller(Task& task) {
+    task.Retain();
+    task_ = Waker::Adopt(&task);
+  }
+
+  void Cancel() const {
+    if (task_) task().Cancel();
+  }
+  bool is_finished() const { return !task_ || task().is_finished(); }
+
+ private:
+  Task& task() const { return static_cast<Task&>(*task_.target()); }
+
+  Waker task_;  // For its reference count.
+};
 
 template <typename T>
 class [[nodiscard]] JoinHandle {
@@ -69,6 +91,12 @@ class [[nodiscard]] JoinHandle {
     if (task_ != nullptr) task_->Cancel();
   }
 
+  // For whoever must be able to cancel it while another awaits it, or after
+  // Detach.
+  Canceller canceller() const {
+    return task_ == nullptr ? Canceller() : Canceller(*task_);
+  }
+
   // A future that does what dropping the handle does, without blocking a
   // thread. If dropped after a poll: the task stays cancelled.
   auto Stop() & { return StopFuture<JoinHandle&>(*this); }
@@ -81,7 +109,7 @@ class [[nodiscard]] JoinHandle {
   }
 
   // `co_await` for a thread outside any runtime. On single_thread, some other
-  // thread has to call BlockOn.
+  // thread has to call BlockOn for a task to run.
   T BlockingGet() {
     internal::CheckMayBlock("JoinHandle::BlockingGet");
     internal::BlockUntilFinished(task());

@@ -1,5 +1,7 @@
 #include "pollen/executors/task.h"
 
+#include <atomic>
+#include <cstdint>
 #include <source_location>
 #include <utility>
 
@@ -24,25 +26,66 @@ Worker* CurrentWorkerOf(const Executor* executor) {
 
 }  // namespace
 
-void Task::Bind() {
+inline void Task::Inherit(const Scope* scope) {
   if (executor_ != nullptr) return;
-  if (current_scope == nullptr) {
-    internal::Misuse(
-        "Spawn was called outside a runtime. Call it from a task, or use "
-        "Runtime::Spawn or Runtime::BlockOn.",
-        spawn_site_);
+  if (scope == nullptr) internal::SpawnedOutsideRuntime(spawn_site_);
+  executor_ = scope->executor;
+  if (scope->task != nullptr && scope->task->bindings_ != nullptr) {
+    bindings_ = scope->task->bindings_;
   }
-  executor_ = current_scope->executor;
 }
 
+inline void Task::Count(Worker* worker,
+                        std::atomic<uint64_t> internal::TaskList::* count) {
+  if (worker != nullptr) [[likely]] {
+    internal::TaskList::Count(worker->suspended_.*count);
+  } else {
+    // Pairs with the acquire in Executor::live_tasks.
+    (executor_->strays_.*count).fetch_add(1, std::memory_order_release);
+  }
+}
+
+void Task::Bind() { Inherit(current_scope); }
+
 void Task::Start() {
-  const Scope* const scope = current_scope;
-  if (executor_ == nullptr && scope != nullptr) executor_ = scope->executor;
-  if (Worker* worker = CurrentWorkerOf(executor_)) [[likely]] {
+  Inherit(current_scope);
+  Worker* const worker = CurrentWorkerOf(executor_);
+  Count(worker, &internal::TaskList::started);
+  if (worker != nullptr) [[likely]] {
     return worker->PushSpawned(*this);
   }
-  Bind();
   executor_->Deliver(*this);
+}
+
+void Task::StartIdle() {
+  Count(CurrentWorkerOf(executor_), &internal::TaskList::started);
+  (void)state_.LeaveQueue();
+  Enlist(executor_->strays_);
+}
+
+void Task::Refuse() {
+  executor_ = nullptr;
+  Cancel();
+  RunJob();
+}
+
+void Task::RunJob() {
+  const TaskState::AfterDequeue duty = state_.Dequeue();
+  if (duty == TaskState::AfterDequeue::kSkip) {
+    if (state_.LeaveQueue()) Release();
+    return;
+  }
+  if (duty == TaskState::AfterDequeue::kDestroy) {
+    DestroyFuture();
+  } else {
+    internal::Bindings& of_thread = internal::CurrentBindings();
+    of_thread = std::move(bindings_);
+    const Waker none;
+    Context cx(none);
+    PollFuture(cx);
+    of_thread = nullptr;
+  }
+  Conclude(state_.Finish(/*unlisted=*/false));
 }
 
 void Task::Schedule() {
@@ -103,7 +146,8 @@ void Task::Drop() noexcept {
   if (duty == TaskState::AfterClaim::kDestroy) {
     DestroyOutOfTurn();
   } else if (duty == TaskState::AfterClaim::kWait) {
-    if (IsCurrent()) return Detach();  // It ends when this poll returns.
+    // It ends when this poll returns. A job is never waited for.
+    if (executor_ == nullptr || IsCurrent()) return Detach();
     internal::BlockUntilFinished(*this);
   }
   Close();
@@ -119,6 +163,10 @@ bool Task::IsCurrent() const {
 
 // The executor outlives this: it cannot shut down until the task has finished.
 void Task::DestroyOutOfTurn() {
+  if (executor_ == nullptr) {
+    DestroyFuture();
+    return Conclude(state_.Finish(/*unlisted=*/false));
+  }
   Scope scope{.executor = executor_,
               .worker = CurrentWorkerOf(executor_),
               .task = this,
@@ -131,6 +179,7 @@ void Task::DestroyOutOfTurn() {
     DestroyFuture();
   }
   current_scope = scope.outer;
+  Count(scope.worker, &internal::TaskList::ended);
   Conclude(state_.Finish(/*unlisted=*/false));
 }
 

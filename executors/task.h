@@ -8,10 +8,13 @@
 #ifndef POLLEN_EXECUTORS_TASK_H_
 #define POLLEN_EXECUTORS_TASK_H_
 
+#include <atomic>
+#include <cstdint>
 #include <source_location>
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
+#include "pollen/executors/internal/bindings.h"
 #include "pollen/executors/internal/scope.h"
 #include "pollen/executors/internal/task_state.h"
 #include "pollen/future/context.h"
@@ -33,7 +36,20 @@ namespace internal {
 struct TaskList {
   Mutex mutex;
   List<Task> tasks ABSL_GUARDED_BY(mutex);
+
+  // Of all tasks, listed or not, counted where they started or ended. The
+  // releases pair with the acquires in Executor::live_tasks.
+  std::atomic<uint64_t> started = 0;
+  std::atomic<uint64_t> ended = 0;
+
+  // For a worker's own count, which has no other writer.
+  static void Count(std::atomic<uint64_t>& own) {
+    own.store(own.load(std::memory_order_relaxed) + 1,
+              std::memory_order_release);
+  }
 };
+
+class BlockingPool;
 
 }  // namespace internal
 
@@ -56,11 +72,18 @@ class Task : public Wakeable,
   // Before Start: the result will be dropped as soon as it exists.
   void DiscardResult() { state_.SetDiscardsResult(); }
 
-  // Settles which executor it belongs to. Start does this too.
+  // Settles which executor it belongs to, and what it inherits. Start does this
+  // too.
   [[gnu::noinline]] void Bind();
 
   // Queues the first poll.
   [[gnu::noinline]] void Start();
+
+  // After Bind, and instead of Start: the first poll waits for a Wake.
+  void StartIdle();
+
+  // Instead of Start: destroys it unpolled, without touching its executor.
+  void Refuse();
 
   // Returns whether the task has finished. If not, it will call `waker`.
   bool PollFinished(const Waker& waker) {
@@ -85,10 +108,14 @@ class Task : public Wakeable,
       : executor_(executor), spawn_site_(spawn_site) {}
   virtual ~Task() = default;
 
+  void ForgetBindings() { bindings_ = nullptr; }
+
  private:
   friend class Executor;
   friend class TaskQueue;
   friend class Worker;
+  friend class internal::BlockingPool;
+  friend internal::Bindings& internal::CurrentBindings();
 
   // Returns true once it has stored the result and destroyed the future.
   virtual bool PollFuture(Context& cx) noexcept = 0;
@@ -101,6 +128,11 @@ class Task : public Wakeable,
   void CancelQueued(internal::TaskList& list);
   void Skip(internal::TaskList& list);
 
+  // The same for a job: a task that has no executor and is never pending.
+  void RunJob();
+
+  void Inherit(const internal::Scope* scope);
+  void Count(Worker* worker, std::atomic<uint64_t> internal::TaskList::* count);
   void CheckReachable() const;
   void Obey(internal::TaskState::AfterWake duty);
   [[gnu::noinline]] void Schedule();
@@ -117,6 +149,8 @@ class Task : public Wakeable,
   internal::TaskList* list_ = nullptr;
   Waker joiner_;
   const std::source_location spawn_site_;
+  internal::Bindings bindings_;
+  uint16_t early_wins_ = 0;  // Lent to the Context.
 };
 
 // Inline, since the loop around it is the hottest in the library.
@@ -130,7 +164,7 @@ class Task : public Wakeable,
     return false;
   }
   scope.task = this;
-  Context cx(*this, driver);
+  Context cx(*this, driver, early_wins_);
   if (duty == State::AfterDequeue::kDestroy) [[unlikely]] {
     DestroyFuture();
   } else if (!PollFuture(cx)) {
@@ -148,6 +182,7 @@ class Task : public Wakeable,
     DropResult();
   }
   scope.task = nullptr;
+  internal::TaskList::Count(list.ended);
   if (list_ != nullptr) Unlist();
   const State::AfterFinish duties = state_.Finish(/*unlisted=*/true);
   if (duties.wake_joiner || duties.retire) Conclude(duties);

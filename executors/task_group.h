@@ -8,15 +8,20 @@
 // TaskGroup<void> keeps no results: it takes tasks of any type, frees each as
 // it finishes, and reports its error, if any (see task_error.h).
 //
+// With a limit, at most so many run at once, and the rest start in order as
+// those finish. Spawn still never waits; to hold back the spawner instead of
+// queueing without bound, `co_await group.WaitForRoom()` first.
+//
 // If dropped: it cancels all its tasks, then waits as a JoinHandle does. So
 // they may borrow whatever was declared before the group. Threads: any task may
 // call any method, so children can spawn into it. Lifetime: it must outlive the
-// futures of Next and Join.
+// futures of its methods.
 
 #ifndef POLLEN_EXECUTORS_TASK_GROUP_H_
 #define POLLEN_EXECUTORS_TASK_GROUP_H_
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <source_location>
@@ -28,14 +33,17 @@
 #include "pollen/executors/internal/new_task.h"
 #include "pollen/executors/internal/typed_task.h"
 #include "pollen/future/future.h"
-#include "pollen/future/poll_fn.h"
+#include "pollen/future/internal/value.h"
+#include "pollen/future/sync/internal/wait_future.h"
 
 namespace pollen {
 
 template <typename T = void>
 class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
  public:
-  TaskGroup() = default;
+  TaskGroup() : TaskGroup(SIZE_MAX) {}
+  explicit TaskGroup(size_t limit)
+      : group_(std::make_shared<internal::Group>(kKeepsResults, limit)) {}
   // Not movable, since its tasks may point to it.
   TaskGroup(const TaskGroup&) = delete;
   TaskGroup& operator=(const TaskGroup&) = delete;
@@ -46,9 +54,8 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
   // once for each task that has ended, then false.
   // If dropped: nothing is lost.
   Future auto Next() {
-    return PollFn([this, waiter = Waiter()](Context& cx) mutable {
-      return PollNext(cx, waiter);
-    });
+    return internal::Waiting<NextResult>(
+        [this](Context& cx, Waiter& waiter) { return PollNext(cx, waiter); });
   }
 
   // A future that waits for every task, and gives a std::vector of the results
@@ -56,15 +63,22 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
   // results stay in the group.
   // If dropped: nothing is lost.
   Future auto Join() {
-    return PollFn([this, waiter = Waiter()](Context& cx) mutable {
-      return PollJoin(cx, waiter);
+    return internal::Waiting<JoinResult>(
+        [this](Context& cx, Waiter& waiter) { return PollJoin(cx, waiter); });
+  }
+
+  // A future that is ready once a task could start at once. It reserves
+  // nothing, so with several spawners a task may still have to queue.
+  Future auto WaitForRoom() {
+    return internal::Waiting<void>([this](Context& cx, Waiter& waiter) {
+      return group_->PollRoom(cx, waiter);
     });
   }
 
-  // Cancels the tasks that are running now. Never waits.
+  // Cancels the tasks that it has now. Never waits.
   void CancelAll() { group_->CancelAll(); }
 
-  // Tasks that are running, plus results that have not been taken.
+  // Tasks that have not finished, plus results that have not been taken.
   size_t size() const { return group_->size(); }
   bool empty() const { return size() == 0; }
 
@@ -72,11 +86,16 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
   friend class internal::SpawnMethods<TaskGroup>;
 
   static constexpr bool kKeepsResults = !std::is_void_v<T>;
-  using Waiter = internal::Group::Waiter;
+  using Value = internal::Storable<T>;
+  using NextResult =
+      std::conditional_t<kKeepsResults, std::optional<Value>, bool>;
+  using JoinResult =
+      std::conditional_t<kKeepsResults, std::vector<Value>, void>;
+  using Waiter = internal::Waiter;
   using Member = internal::TaskWithResult<T>;
 
   template <typename... Args>
-  void Launch(std::source_location site, Args&&... args) {
+  void Launch(std::source_location site, Args&&... args) const {
     auto* const task =
         internal::NewTask(nullptr, site, std::forward<Args>(args)...);
     static_assert(
@@ -85,31 +104,33 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
     group_->Start(*task);
   }
 
-  auto PollNext(Context& cx, Waiter& waiter) {
+  Poll<NextResult> PollNext(Context& cx, Waiter& waiter) {
     Task* task = nullptr;
     if constexpr (kKeepsResults) {
-      using Answer = Poll<std::optional<T>>;
+      using Answer = Poll<NextResult>;
       while (true) {
         const Poll<bool> any = group_->PollNext(cx, waiter, task);
-        if (any.is_pending()) return Answer(Pending());
+        if (any.is_pending()) return Pending();
         if (!*any) return Answer(std::in_place);
         auto& member = static_cast<Member&>(*task);
         if (!member.was_cancelled()) {
           return Answer(std::in_place, std::in_place, member.TakeAndClose());
         }
         member.Close();
+        cx.Spend();
+        if (cx.ShouldYield()) return Pending();
       }
     } else {
       return group_->PollNext(cx, waiter, task);
     }
   }
 
-  auto PollJoin(Context& cx, Waiter& waiter) {
+  Poll<JoinResult> PollJoin(Context& cx, Waiter& waiter) {
     const Poll<std::vector<Task*>> tasks = group_->PollJoin(
         cx, waiter,
         [](Task& task) { return static_cast<Member&>(task).threw(); });
     if constexpr (kKeepsResults) {
-      if (tasks.is_pending()) return Poll<std::vector<T>>(Pending());
+      if (tasks.is_pending()) return Pending();
       std::vector<T> results;
       results.reserve(tasks->size());
       for (Task* task : *tasks) {
@@ -126,8 +147,7 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
     }
   }
 
-  const std::shared_ptr<internal::Group> group_ =
-      std::make_shared<internal::Group>(kKeepsResults);
+  const std::shared_ptr<internal::Group> group_;
 };
 
 }  // namespace pollen

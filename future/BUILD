@@ -30,6 +30,90 @@ pollen_library(
     ],
 )
 
+pollen_library(
+    name = "blocking_wait",
+    srcs = ["blocking_wait.cc"],
+    hdrs = ["blocking_wait.h"],
+    deps = [
+        ":core",
+        "//future/internal:block_pool",
+        "//future/internal:current_scope",
+        "//future/internal:misuse",
+        "//future/internal:owned",
+        "@abseil-cpp//absl/strings",
+    ],
+)
+
+pollen_library(
+    name = "combinators",
+    hdrs = [
+        "any_future.h",
+        "first_ok.h",
+        "join.h",
+        "join_all.h",
+        "joined.h",
+        "select.h",
+    ],
+    deps = [
+        ":core",
+        ":future",
+        "//future/internal:block_pool",
+        "//future/internal:branches",
+        "//future/internal:dangling",
+        "//future/internal:fallible",
+        "//future/internal:handler",
+        "//future/internal:misuse",
+        "//future/internal:owned",
+        "//future/internal:value",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_library(
+    name = "from_callback",
+    hdrs = ["from_callback.h"],
+    deps = [
+        ":core",
+        "//future/internal:block_pool",
+        "//future/internal:fallible",
+        "//future/internal:misuse",
+        "//future/internal:value",
+        "//future/sync:channels",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_library(
+    name = "streams",
+    hdrs = [
+        "for_each.h",
+        "generator.h",
+        "stream.h",
+        "stream_adaptors.h",
+    ],
+    deps = [
+        ":core",
+        ":future",
+        "//future/internal:branches",
+        "//future/internal:coroutine",
+        "//future/internal:dangling",
+        "//future/internal:handler",
+        "//future/internal:misuse",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_library(
+    name = "wake_list",
+    srcs = ["wake_list.cc"],
+    hdrs = ["wake_list.h"],
+    deps = [
+        ":core",
+        "//future/internal:block_pool",
+    ],
+)
+
 pollen_test(
     name = "async_test",
     deps = [

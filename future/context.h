@@ -18,10 +18,15 @@ namespace pollen {
 class Driver;
 class Task;
 
+namespace internal {
+class BudgetSplit;
+class WakeSet;
+}  // namespace internal
+
 class Context {
  public:
   // For polling by hand outside a runtime. Its budget never runs out.
-  explicit Context(const Waker& waker) : waker_(Waker::Adopt(waker.target_)) {}
+  explicit Context(const Waker& waker) : waker_(Waker::Adopt(waker.target())) {}
   explicit Context(Waker&&) = delete;
 
   Context(const Context&) = delete;
@@ -33,14 +38,16 @@ class Context {
   // Asks for another poll at once: `waker().Wake()`, but faster.
   void WakeSelf() {
     woke_itself_ = true;
-    if (!is_task_root_) waker_.Wake();
+    if (!defers_wake_) waker_.Wake();
   }
 
   // Null outside a runtime.
   Driver* driver() const { return driver_; }
 
   // A context with another waker and this one's budget and services.
-  Context WithWaker(const Waker& waker) { return Context(waker, *this); }
+  Context WithWaker(const Waker& waker) {
+    return Context(waker.target(), *this, /*defers_wake=*/false);
+  }
   Context WithWaker(Waker&&) = delete;
 
   // A leaf that could be ready for ever stays fair like this:
@@ -61,19 +68,24 @@ class Context {
 
  private:
   friend class Task;
+  friend class internal::BudgetSplit;
+  friend class internal::WakeSet;
 
   static constexpr int64_t kTaskBudget = 128;
 
-  Context(Wakeable& task, Driver& driver)
+  Context(Wakeable& task, Driver& driver, uint16_t& early_wins)
       : waker_(Waker::Adopt(&task)),
         driver_(&driver),
         own_budget_(kTaskBudget),
-        is_task_root_(true) {}
+        early_wins_(&early_wins),
+        defers_wake_(true) {}
 
-  Context(const Waker& waker, Context& parent)
-      : waker_(Waker::Adopt(waker.target_)),
+  Context(Wakeable* target, Context& parent, bool defers_wake)
+      : waker_(Waker::Adopt(target)),
         driver_(parent.driver_),
-        budget_(parent.budget_) {}
+        budget_(parent.budget_),
+        early_wins_(parent.early_wins_),
+        defers_wake_(defers_wake) {}
 
   union {
     const Waker waker_;
@@ -81,7 +93,8 @@ class Context {
   Driver* const driver_ = nullptr;
   int64_t own_budget_ = std::numeric_limits<int64_t>::max();
   int64_t* const budget_ = &own_budget_;
-  const bool is_task_root_ = false;  // The task reads woke_itself_ afterwards.
+  uint16_t* const early_wins_ = nullptr;  // Select's count, kept in the task.
+  const bool defers_wake_ = false;  // Its maker reads woke_itself_ afterwards.
   bool woke_itself_ = false;
 };
 

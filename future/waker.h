@@ -70,14 +70,13 @@ class Waker {
   }
 
   bool WillWake(const Waker& other) const { return target_ == other.target_; }
+  Wakeable* target() const { return target_; }
   explicit operator bool() const { return target_ != nullptr; }
 
   // Becomes empty without releasing its reference: the inverse of Adopt.
   Wakeable* Leak() { return std::exchange(target_, nullptr); }
 
  private:
-  friend class Context;
-
   explicit Waker(Wakeable* target) : target_(target) {}
 
   Wakeable* target_ = nullptr;

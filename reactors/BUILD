@@ -25,6 +25,7 @@ pollen_library(
         ":timer_wheel",
         "//future",
         "//future:core",
+        "//future:wake_list",
         "//future/internal:list",
         "//future/internal:misuse",
         "//future/internal:mutex",
@@ -58,18 +59,24 @@ pollen_library(
     ],
 )
 
-# Sleep and Timeout.
+# Sleep, Timeout and Interval.
 pollen_library(
     name = "time",
-    srcs = ["timeout.cc"],
+    srcs = [
+        "interval.cc",
+        "timeout.cc",
+    ],
     hdrs = [
+        "interval.h",
         "sleep.h",
         "timeout.h",
     ],
     deps = [
         ":instant",
         ":reactor",
+        "//future",
         "//future:core",
+        "//future:streams",
         "//future/internal:dangling",
         "//future/internal:fallible",
         "//future/internal:misuse",

@@ -22,11 +22,11 @@
 #include <span>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "pollen/future/future.h"
 #include "pollen/future/internal/list.h"
 #include "pollen/future/internal/mutex.h"
+#include "pollen/future/wake_list.h"  // IWYU pragma: export
 #include "pollen/reactors/chunk.h"
 #include "pollen/reactors/descriptor.h"
 #include "pollen/reactors/instant.h"
@@ -64,23 +64,6 @@ struct NewSocket {
   Descriptor descriptor;
   SourcePtr source;
   RawAddress address;  // A listener's own; an accepted connection's peer.
-};
-
-// Wakers to call once every lock has been released.
-class WakeList {
- public:
-  void Add(Waker waker) { wakers_.push_back(std::move(waker)); }
-
-  // Returns whether there were any.
-  bool WakeAll() {
-    const bool any = !wakers_.empty();
-    for (Waker& waker : wakers_) std::move(waker).Wake();
-    wakers_.clear();
-    return any;
-  }
-
- private:
-  std::vector<Waker> wakers_;
 };
 
 class Source : public internal::ListNode {

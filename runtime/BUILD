@@ -10,12 +10,18 @@ pollen_library(
         "//executors:executor",
         "//executors:tasks",
         "//future",
+        "//future:blocking_wait",
         "//future:core",
         "//future/internal:misuse",
         "//future/internal:owned",
+        "//reactors:instant",
         "//reactors:reactor",
+        "//reactors:time",
         "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
     ],
 )
 

@@ -145,10 +145,17 @@ ReactorCatalog& Reactors() {
 absl::StatusOr<Runtime> MakeRuntime(const RuntimeOptions& options) {
   POLLEN_ASSIGN_OR_RETURN(const auto make, Executors().Find(options.executor));
   const auto reactor = Reactors().Find(options.reactor);
-  if (reactor.ok()) return make(options, *reactor);
-  if (!IsForAnotherSystem(options.reactor)) return reactor.status();
-  return absl::UnimplementedError(
-      "epoll and io_uring exist only on Linux; use kqueue or auto");
+  if (!reactor.ok() && IsForAnotherSystem(options.reactor)) {
+    return absl::UnimplementedError(
+        "epoll and io_uring exist only on Linux; use kqueue or auto");
+  }
+  POLLEN_RETURN_IF_ERROR(reactor.status());
+  POLLEN_ASSIGN_OR_RETURN(Runtime runtime, make(options, *reactor));
+  if (options.blocking_threads != 0) {
+    POLLEN_RETURN_IF_ERROR(
+        runtime.SetBlockingThreads(options.blocking_threads));
+  }
+  return runtime;
 }
 
 std::vector<std::string> ExecutorNames() { return Executors().Names(); }

@@ -30,6 +30,9 @@ struct RuntimeOptions {
 
   // How long an idle thread polls for events before going to sleep.
   absl::Duration spin = absl::ZeroDuration();
+
+  // The most threads that SpawnBlocking may use at once. Zero means 512.
+  int blocking_threads = 0;
 };
 
 // An unknown name gives an error that lists the choices, and a reactor that

@@ -10,8 +10,9 @@
 // Threads: any thread may call Spawn or BlockOn, several at once.
 // If dropped: it stops polling, destroys every task, waits for the kernel to
 // let go of its buffers and joins its threads. That waits for polls that are
-// running, so no task of its own may drop it. Handles, wakers, sockets and
-// chunks may all outlive it.
+// running, so no task of its own may drop it. It gives blocking jobs five
+// seconds to finish, then reports them and leaves them running. Handles,
+// wakers, sockets and chunks may all outlive it.
 
 #ifndef POLLEN_RUNTIME_RUNTIME_H_
 #define POLLEN_RUNTIME_RUNTIME_H_
@@ -24,11 +25,14 @@
 #include <utility>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "pollen/executors/executor.h"
-#include "pollen/executors/internal/blocking.h"
 #include "pollen/executors/internal/new_task.h"
+#include "pollen/executors/runtime_handle.h"
 #include "pollen/executors/spawn.h"
+#include "pollen/future/blocking_wait.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/owned.h"
 #include "pollen/reactors/reactor.h"
@@ -96,6 +100,20 @@ class Runtime : public internal::SpawnMethods<Runtime> {
     return BlockOn(internal::Call(std::move(fn)), site);
   }
 
+  // Lets tasks and blocking jobs finish by themselves for up to `grace`, and
+  // then ends the runtime as dropping it would, but without waiting for a job.
+  // Only a poll that is running can hold it longer. If anything was left it
+  // gives kDeadlineExceeded, which says where each was spawned.
+  //
+  // Afterwards Spawn is refused, as with a RuntimeHandle, and BlockOn stops the
+  // program. Not for use inside a task, or beside a BlockOn.
+  absl::Status Shutdown(absl::Duration grace);
+
+  RuntimeHandle handle() const;
+
+  // How many threads SpawnBlocking may use at once: at least one.
+  absl::Status SetBlockingThreads(int limit);
+
   const std::string& executor_name() const { return executor_name_; }
   // For "auto", what it chose.
   const std::string& reactor_name() const { return reactor_name_; }
@@ -116,14 +134,14 @@ class Runtime : public internal::SpawnMethods<Runtime> {
   void End();
 
   template <typename... Args>
-  auto Launch(std::source_location site, Args&&... args) {
-    return internal::StartTask(
-        internal::NewTask(&executor(), site, std::forward<Args>(args)...));
+  auto Launch(std::source_location site, Args&&... args) const {
+    return handle().Launch(site, std::forward<Args>(args)...);
   }
 
   std::string executor_name_;
   std::string reactor_name_;
-  std::unique_ptr<Executor> executor_;
+  std::shared_ptr<internal::Entrance> entrance_;  // Null once moved from.
+  std::unique_ptr<Executor> executor_;            // And after Shutdown.
 };
 
 }  // namespace pollen

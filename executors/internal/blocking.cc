@@ -1,18 +1,14 @@
 #include "pollen/executors/internal/blocking.h"
 
-#include <atomic>
-#include <cstdint>
-
 #include "absl/base/no_destructor.h"
 #include "absl/base/thread_annotations.h"
-#include "absl/strings/str_cat.h"
 #include "pollen/executors/internal/scope.h"
 #include "pollen/executors/task.h"
 #include "pollen/executors/turnstile.h"
+#include "pollen/future/blocking_wait.h"
 #include "pollen/future/internal/list.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/internal/mutex.h"
-#include "pollen/future/waker.h"
 
 namespace pollen::internal {
 namespace {
@@ -72,36 +68,14 @@ class BlockedThread : public ListNode {
   const Task& awaited_;
 };
 
-// Both seq_cst, with each other: the store publishes the finished task.
-class Alarm final : public CountedWakeable {
- public:
-  void Wake() noexcept override {
-    rung_ = 1;
-    rung_.notify_one();
-  }
-  void Wait() const { rung_.wait(0); }
-
- private:
-  std::atomic<uint32_t> rung_ = 0;
-};
-
 }  // namespace
 
 void BlockUntilFinished(Task& task) {
-  auto* const alarm = new Alarm;
-  const Waker waker = Waker::Adopt(alarm);
-  if (task.PollFinished(waker)) return;
+  Alarm alarm;
+  if (task.PollFinished(alarm.waker())) return;
   const Turnstile::Hold none(nullptr);
   const BlockedThread blocked(task);
-  alarm->Wait();
-}
-
-void CheckMayBlock(const char* call) {
-  if (current_scope == nullptr) return;
-  Misuse(absl::StrCat(call,
-                      " was called inside a task, where it would block a "
-                      "worker and could deadlock. Use co_await instead.")
-             .c_str());
+  alarm.Wait();
 }
 
 bool IsInside(const Executor& executor) {

@@ -14,9 +14,6 @@ namespace internal {
 // close a cycle of threads that wait for each other's tasks.
 [[gnu::noinline]] void BlockUntilFinished(Task& task);
 
-// Stops with a message if the calling thread is running a task.
-[[gnu::noinline]] void CheckMayBlock(const char* call);
-
 // Whether the calling thread is running one of the executor's tasks.
 [[gnu::noinline]] bool IsInside(const Executor& executor);
 

@@ -5,29 +5,11 @@
 #include <utility>
 #include <vector>
 
-#include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
 #include "pollen/future/internal/block_pool.h"
 #include "pollen/future/internal/misuse.h"
 
 namespace pollen::internal {
-
-Group::Waiter::Waiter(Waiter&& other) noexcept {
-  if (other.group_ != nullptr) MovedAfterPoll("A TaskGroup's Next or Join");
-}
-
-Group::Waiter::~Waiter() {
-  if (group_ == nullptr) return;
-  const MutexLock lock(group_->mutex_);
-  if (is_linked()) Unlink();
-}
-
-Pending Group::Enrol(Context& cx, Waiter& waiter, List<Waiter>& line) {
-  waiter.group_ = this;
-  waiter.waker_ = cx.waker();
-  if (!waiter.is_linked()) line.PushBack(waiter);
-  return Pending();
-}
 
 // The join waker of one task. The list that it is in holds a reference too.
 class Group::Member final : public CountedWakeable,
@@ -40,10 +22,21 @@ class Group::Member final : public CountedWakeable,
   void Wake() noexcept override { group_->OnFinished(*this); }
   Task& task() const { return task_; }
 
+  bool queued = false;  // Guarded by the group's mutex.
+
  private:
   const std::shared_ptr<Group> group_;
   Task& task_;
 };
+
+Group::Group(bool keeps_results, size_t limit)
+    : keeps_results_(keeps_results), limit_(limit) {
+  if (limit == 0) {
+    Misuse(
+        "a TaskGroup was given a limit of zero, so no task could start. Pass "
+        "at least one.");
+  }
+}
 
 void Group::Start(Task& task) {
   task.Bind();  // Once it is listed, another thread may cancel it.
@@ -53,25 +46,27 @@ void Group::Start(Task& task) {
   task.PollFinished(reference);
   reference.Leak();
   {
-    const MutexLock lock(mutex_);
-    running_.PushBack(*member);
+    const Section held(mutex_);
     ++size_;
+    if (running_count_ >= limit_ && !closing_) {
+      member->queued = true;
+      queued_.PushBack(*member);
+      return task.StartIdle();
+    }
+    running_.PushBack(*member);
+    ++running_count_;
     if (closing_) task.Cancel();  // A sibling spawned it in its last poll.
   }
   task.Start();
 }
 
 void Group::OnFinished(Member& member) {
+  WakeList wakes;  // Last, so that whoever wakes finds the task freed.
   Task* unkept = nullptr;
-  absl::InlinedVector<Waker, 2> wakers;
-  const auto call_up = [&wakers](List<Waiter>& line) {
-    while (Waiter* waiter = line.PopFront()) {
-      wakers.push_back(std::move(waiter->waker_));
-    }
-  };
   {
-    const MutexLock lock(mutex_);
+    const Section held(mutex_);
     if (!member.is_linked()) return;  // Close has it.
+    if (!member.queued) --running_count_;
     if (keeps_results_) {
       member.Unlink();
       finished_.PushBack(member);
@@ -79,12 +74,18 @@ void Group::OnFinished(Member& member) {
       unkept = Remove(member);
       ++finished_unkept_;
     }
-    call_up(awaiting_next_);
-    if (running_.empty()) call_up(awaiting_all_);
+    if (running_count_ < limit_ && !queued_.empty()) {
+      Member& next = *queued_.PopFront();
+      next.queued = false;
+      running_.PushBack(next);
+      ++running_count_;
+      next.task().Retain();
+      wakes.Add(Waker::Adopt(&next.task()));
+    }
+    awaiting_any_.CallAll(held, wakes);
+    if (!has_unfinished()) awaiting_all_.CallAll(held, wakes);
   }
   if (unkept != nullptr) unkept->Close();
-
-  for (Waker& waker : wakers) std::move(waker).Wake();
 }
 
 Task* Group::Remove(Member& member) {
@@ -96,21 +97,23 @@ Task* Group::Remove(Member& member) {
 }
 
 size_t Group::size() {
-  const MutexLock lock(mutex_);
+  const Section held(mutex_);
   return size_;
 }
 
 void Group::CancelAll() {
-  const MutexLock lock(mutex_);
-  for (Member* member = running_.front(); member != nullptr;
-       member = running_.after(*member)) {
-    member->task().Cancel();
+  const Section held(mutex_);
+  for (const List<Member>* list : {&queued_, &running_}) {
+    for (Member* member = list->front(); member != nullptr;
+         member = list->after(*member)) {
+      member->task().Cancel();
+    }
   }
 }
 
 void Group::Close() {
   {
-    const MutexLock lock(mutex_);
+    const Section held(mutex_);
     closing_ = true;
   }
   CancelAll();
@@ -118,17 +121,27 @@ void Group::Close() {
 }
 
 Task* Group::RemoveAny() {
-  const MutexLock lock(mutex_);
-  Member* const member = running_.empty() ? finished_.front() : running_.back();
+  const Section held(mutex_);
+  Member* member = queued_.back();
+  if (member == nullptr) member = running_.back();
+  if (member == nullptr) member = finished_.front();
   return member == nullptr ? nullptr : Remove(*member);
 }
 
+Poll<void> Group::PollRoom(Context& cx, Waiter& waiter) {
+  Section held(mutex_);
+  return awaiting_any_.PollCondition(held, cx, waiter, running_count_ < limit_)
+             ? Ready()
+             : Pending();
+}
+
 Poll<bool> Group::PollNext(Context& cx, Waiter& waiter, Task*& task) {
-  if (cx.ShouldYield()) return Pending();
-  const MutexLock lock(mutex_);
+  Section held(mutex_);
   const bool any = !finished_.empty() || finished_unkept_ > 0;
-  if (!any && !running_.empty()) return Enrol(cx, waiter, awaiting_next_);
-  cx.Spend();
+  if (!awaiting_any_.PollCondition(held, cx, waiter,
+                                   any || !has_unfinished())) {
+    return Pending();
+  }
   if (any && keeps_results_) {
     task = Remove(*finished_.front());
   } else if (any) {
@@ -139,10 +152,10 @@ Poll<bool> Group::PollNext(Context& cx, Waiter& waiter, Task*& task) {
 
 Poll<std::vector<Task*>> Group::PollJoin(
     Context& cx, Waiter& waiter, absl::FunctionRef<bool(Task&)> goes_alone) {
-  if (cx.ShouldYield()) return Pending();
-  const MutexLock lock(mutex_);
-  if (!running_.empty()) return Enrol(cx, waiter, awaiting_all_);
-  cx.Spend();
+  Section held(mutex_);
+  if (!awaiting_all_.PollCondition(held, cx, waiter, !has_unfinished())) {
+    return Pending();
+  }
   for (Member* member = finished_.front(); member != nullptr;
        member = finished_.after(*member)) {
     if (goes_alone(member->task())) return Ready(std::vector{Remove(*member)});

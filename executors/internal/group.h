@@ -8,34 +8,21 @@
 #include <memory>
 #include <vector>
 
-#include "absl/base/thread_annotations.h"
 #include "absl/functional/function_ref.h"
 #include "pollen/executors/task.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/list.h"
-#include "pollen/future/internal/mutex.h"
+#include "pollen/future/sync/internal/brief_mutex.h"
+#include "pollen/future/sync/internal/wait_queue.h"
 
 namespace pollen::internal {
 
 // Shared with its members, whose wakers can be called just after Close.
 class Group : public std::enable_shared_from_this<Group> {
  public:
-  // The place in line of a Next or Join, which leaves it when dropped.
-  class Waiter : public ListNode {
-   public:
-    Waiter() = default;
-    Waiter(Waiter&& other) noexcept;
-    ~Waiter();
+  Group(bool keeps_results, size_t limit);
 
-   private:
-    friend class Group;
-    Group* group_ = nullptr;  // Set once it has waited.
-    Waker waker_;
-  };
-
-  explicit Group(bool keeps_results) : keeps_results_(keeps_results) {}
-
-  // Takes the handle of a new task, and starts it.
+  // Takes the handle of a new task, and starts it when there is room.
   void Start(Task& task);
 
   size_t size();
@@ -43,6 +30,8 @@ class Group : public std::enable_shared_from_this<Group> {
 
   // Cancels every task, then drops every handle.
   void Close();
+
+  Poll<void> PollRoom(Context& cx, Waiter& waiter);
 
   // Ready(false) if no task is left. Otherwise one has finished; if results are
   // kept, the caller now holds its handle, in `task`.
@@ -56,22 +45,26 @@ class Group : public std::enable_shared_from_this<Group> {
  private:
   class Member;
 
-  Pending Enrol(Context& cx, Waiter& waiter, List<Waiter>& line)
-      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void OnFinished(Member& member);
-  Task* Remove(Member& member) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   Task* RemoveAny();
 
-  const bool keeps_results_;
+  // These need the mutex.
+  Task* Remove(Member& member);
+  bool has_unfinished() const { return !running_.empty() || !queued_.empty(); }
 
-  Mutex mutex_;
-  List<Member> running_ ABSL_GUARDED_BY(mutex_);
-  List<Member> finished_ ABSL_GUARDED_BY(mutex_);
-  size_t size_ ABSL_GUARDED_BY(mutex_) = 0;
-  size_t finished_unkept_ ABSL_GUARDED_BY(mutex_) = 0;
-  bool closing_ ABSL_GUARDED_BY(mutex_) = false;
-  List<Waiter> awaiting_next_ ABSL_GUARDED_BY(mutex_);
-  List<Waiter> awaiting_all_ ABSL_GUARDED_BY(mutex_);
+  const bool keeps_results_;
+  const size_t limit_;
+
+  BriefMutex mutex_;  // Guards all below.
+  bool closing_ = false;
+  List<Member> queued_;  // Over the limit, and not yet polled.
+  List<Member> running_;
+  List<Member> finished_;
+  size_t size_ = 0;
+  size_t running_count_ = 0;
+  size_t finished_unkept_ = 0;
+  WaitQueue awaiting_any_{mutex_};
+  WaitQueue awaiting_all_{mutex_};
 };
 
 }  // namespace pollen::internal

@@ -114,10 +114,11 @@ class SpawnMethods {
   template <typename First, typename A = None, typename B = None,
             typename C = None, typename D = None, typename E = None,
             typename F = None>
-  auto Spawn(First&& first, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {},
-             E&& e = {}, F&& f = {},
-             std::source_location site = std::source_location::current()) {
-    return static_cast<Self&>(*this).Launch(
+  auto Spawn(
+      First&& first, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {}, E&& e = {},
+      F&& f = {},
+      std::source_location site = std::source_location::current()) const {
+    return static_cast<const Self&>(*this).Launch(
         site, std::forward<First>(first), std::forward<A>(a),
         std::forward<B>(b), std::forward<C>(c), std::forward<D>(d),
         std::forward<E>(e), std::forward<F>(f));
@@ -125,10 +126,10 @@ class SpawnMethods {
 
   template <typename Fn, typename... Args>
     requires(sizeof...(Args) > kMaxArgumentsWithSite)
-  auto Spawn(Fn&& fn, Args&&... args) {
-    return static_cast<Self&>(*this).Launch(std::source_location(),
-                                            std::forward<Fn>(fn),
-                                            std::forward<Args>(args)...);
+  auto Spawn(Fn&& fn, Args&&... args) const {
+    return static_cast<const Self&>(*this).Launch(std::source_location(),
+                                                  std::forward<Fn>(fn),
+                                                  std::forward<Args>(args)...);
   }
 
  private:

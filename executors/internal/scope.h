@@ -1,11 +1,12 @@
 // What the calling thread is doing for which executor.
 //
 // Scopes nest: a task that drops a JoinHandle destroys the other task inside
-// its own poll. Only functions that are never inlined may name current_scope,
-// since a coroutine must not cache a thread-local's address.
+// its own poll.
 
 #ifndef POLLEN_EXECUTORS_INTERNAL_SCOPE_H_
 #define POLLEN_EXECUTORS_INTERNAL_SCOPE_H_
+
+#include "pollen/future/internal/current_scope.h"  // IWYU pragma: export
 
 namespace pollen {
 
@@ -22,8 +23,6 @@ struct Scope {
 
   Scope* outer = nullptr;
 };
-
-inline constinit thread_local Scope* current_scope = nullptr;
 
 }  // namespace internal
 }  // namespace pollen

@@ -60,15 +60,20 @@ std::optional<int> QuotaIn(const std::string& directory, bool unified) {
 
 }  // namespace
 
-absl::Status Threads::Start(std::function<void()> body) {
+absl::StatusOr<pthread_t> StartThread(std::function<void()> body) {
   auto* const owned = new std::function<void()>(std::move(body));
   pthread_t thread{};
   if (const int error = ::pthread_create(&thread, nullptr, RunBody, owned)) {
     delete owned;
     return ErrnoStatus(error, "cannot start a worker thread");
   }
-  threads_.push_back(thread);
-  return absl::OkStatus();
+  return thread;
+}
+
+absl::Status Threads::Start(std::function<void()> body) {
+  const absl::StatusOr<pthread_t> thread = StartThread(std::move(body));
+  if (thread.ok()) threads_.push_back(*thread);
+  return thread.status();
 }
 
 void Threads::JoinAll() {

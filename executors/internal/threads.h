@@ -16,6 +16,8 @@
 namespace pollen::internal {
 
 // Unlike std::thread, reports a failure to start without an exception.
+absl::StatusOr<pthread_t> StartThread(std::function<void()> body);
+
 class Threads {
  public:
   absl::Status Start(std::function<void()> body);

@@ -68,6 +68,7 @@ class TaskFor final : public TaskWithResult<OutputOf<F>> {
   }
   void DestroyFuture() noexcept override {
     std::destroy_at(std::addressof(future_));
+    this->ForgetBindings();
   }
 
   union {

@@ -23,11 +23,11 @@ pollen_library(
 
 pollen_library(
     name = "coroutine",
+    srcs = ["frame.cc"],
     hdrs = [
         "frame.h",
         "promise.h",
     ],
-    visibility = ["//future:__pkg__"],
     deps = [
         ":block_pool",
         ":dangling",
@@ -50,6 +50,7 @@ pollen_library(
     name = "fallible",
     hdrs = ["fallible.h"],
     deps = [
+        "//future:core",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],
@@ -77,12 +78,59 @@ pollen_library(
 pollen_library(
     name = "outcome",
     hdrs = ["outcome.h"],
-    deps = ["//future:core"],
+    deps = [
+        ":value",
+        "//future:core",
+    ],
 )
 
 pollen_library(
     name = "owned",
     hdrs = ["owned.h"],
+    deps = ["//future:core"],
+)
+
+# What combinators are built from.
+pollen_library(
+    name = "branches",
+    srcs = ["wake_set.cc"],
+    hdrs = [
+        "branches.h",
+        "budget_split.h",
+        "future_set.h",
+        "join_rules.h",
+        "wake_set.h",
+    ],
+    deps = [
+        ":dangling",
+        ":fallible",
+        ":misuse",
+        ":mutex",
+        ":value",
+        "//future:core",
+        "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_library(
+    name = "current_scope",
+    hdrs = ["current_scope.h"],
+)
+
+pollen_library(
+    name = "handler",
+    hdrs = ["handler.h"],
+    deps = [
+        "//future",
+        "//future:core",
+    ],
+)
+
+pollen_library(
+    name = "value",
+    hdrs = ["value.h"],
     deps = ["//future:core"],
 )
 

@@ -8,7 +8,9 @@
 #define POLLEN_FUTURE_INTERNAL_BLOCK_POOL_H_
 
 #include <cstddef>
+#include <memory>
 #include <new>
+#include <utility>
 
 namespace pollen::internal {
 
@@ -38,6 +40,35 @@ struct Pooled {
     ::operator delete(block, alignment);
   }
 };
+
+// The same for standard containers.
+template <typename T>
+struct PoolAllocator {
+  using value_type = T;
+
+  PoolAllocator() = default;
+  template <typename U>
+  PoolAllocator(PoolAllocator<U> /*other*/) {}  // NOLINT(*-explicit-*)
+  bool operator==(const PoolAllocator&) const = default;
+
+  T* allocate(size_t count) {
+    if (kOverAligned) return std::allocator<T>().allocate(count);
+    return static_cast<T*>(AllocateBlock(count * sizeof(T)));
+  }
+  void deallocate(T* block, size_t count) {
+    if (kOverAligned) return std::allocator<T>().deallocate(block, count);
+    FreeBlock(block, count * sizeof(T));
+  }
+
+ private:
+  static constexpr bool kOverAligned = alignof(T) > alignof(std::max_align_t);
+};
+
+template <typename T, typename... Args>
+std::shared_ptr<T> MakePooledShared(Args&&... args) {
+  return std::allocate_shared<T>(PoolAllocator<T>(),
+                                 std::forward<Args>(args)...);
+}
 
 }  // namespace pollen::internal
 

@@ -4,9 +4,12 @@
 #define POLLEN_FUTURE_INTERNAL_FALLIBLE_H_
 
 #include <type_traits>
+#include <utility>
+#include <variant>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "pollen/future/future.h"
 
 namespace pollen::internal {
 
@@ -33,6 +36,18 @@ using Fallible = typename FallibleOf<T>::Type;
 // Status or StatusOr.
 template <typename T>
 concept HasStatus = std::is_same_v<T, Fallible<T>>;
+
+// A future, or a reference to one, that gives a Status or a StatusOr.
+template <typename F>
+concept FallibleFuture =
+    Future<std::remove_cvref_t<F>> && HasStatus<OutputOf<F>>;
+
+// The value in a result that is OK.
+inline std::monostate Unwrap(const absl::Status& /*ok*/) { return {}; }
+template <typename T>
+T Unwrap(absl::StatusOr<T>&& result) {
+  return *std::move(result);
+}
 
 inline absl::Status StatusOf(const absl::Status& status) { return status; }
 template <typename T>

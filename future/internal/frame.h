@@ -34,6 +34,13 @@ struct Frame {
   bool may_dangle = false;
 };
 
+// Destroys a suspended frame and all that await it.
+[[gnu::noinline]] void CancelFrames(Frame* innermost) noexcept;
+
+// How many calls of CancelFrames the calling thread is inside. As with
+// std::uncaught_exceptions, a local's destructor can tell why it is running.
+[[gnu::noinline]] int CancellationDepth();
+
 // Owns the innermost suspended frame, and through it all that await it.
 class Chain {
  public:
@@ -46,9 +53,7 @@ class Chain {
   }
 
   ~Chain() {
-    for (Frame* frame = innermost_; frame != nullptr;) {
-      std::exchange(frame, frame->parent)->handle.destroy();
-    }
+    if (innermost_ != nullptr) CancelFrames(innermost_);
   }
 
   bool empty() const { return innermost_ == nullptr; }

@@ -55,6 +55,19 @@ class List {
     ends_.previous_ = &node;
   }
 
+  // Moves all of `other` to the back.
+  void Append(List& other) { other.MoveBefore(ends_); }
+
+  // Moves every element into the list that `position` is in.
+  void MoveBefore(ListNode& position) {
+    if (empty()) return;
+    ends_.next_->previous_ = position.previous_;
+    position.previous_->next_ = ends_.next_;
+    ends_.previous_->next_ = &position;
+    position.previous_ = ends_.previous_;
+    ends_.previous_ = ends_.next_ = &ends_;
+  }
+
   T* PopFront() {
     T* const element = front();
     if (element != nullptr) static_cast<ListNode*>(element)->Unlink();

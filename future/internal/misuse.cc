@@ -19,6 +19,13 @@ void Misuse(const char* message, std::source_location spawn_site) noexcept {
              .c_str());
 }
 
+void SpawnedOutsideRuntime(std::source_location site) noexcept {
+  Misuse(
+      "Spawn was called outside a runtime. Call it from a task, or use "
+      "Runtime::Spawn, Runtime::BlockOn or a RuntimeHandle.",
+      site);
+}
+
 void PolledAfterReady(const char* future) noexcept {
   Misuse(absl::StrCat(future,
                       " was polled after it returned Ready, or after it was "

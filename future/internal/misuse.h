@@ -12,6 +12,8 @@ namespace pollen::internal {
 [[noreturn, gnu::cold]] void Misuse(const char* message,
                                     std::source_location spawn_site) noexcept;
 
+[[noreturn, gnu::cold]] void SpawnedOutsideRuntime(
+    std::source_location site) noexcept;
 [[noreturn, gnu::cold]] void PolledAfterReady(const char* future) noexcept;
 [[noreturn, gnu::cold]] void MovedAfterPoll(const char* future) noexcept;
 

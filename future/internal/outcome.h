@@ -11,16 +11,14 @@
 #include <utility>
 
 #include "pollen/future/future.h"
+#include "pollen/future/internal/value.h"
 
 namespace pollen::internal {
-
-// Stands for a void result where a value is needed.
-struct Unit {};
 
 template <typename T>
 class Outcome {
  public:
-  using Value = std::conditional_t<std::is_void_v<T>, Unit, T>;
+  using Value = Storable<T>;
 
   Outcome() {}
   Outcome(const Outcome&) = delete;

@@ -121,6 +121,15 @@ class PromiseBase : public Frame {
   }
 
  protected:
+  // The parameters are judged here and not in a class, because a lambda's
+  // closure type is incomplete while its body is compiled.
+  template <typename... Parameters, typename Self>
+  void Prepare(Self& self) {
+    handle = std::coroutine_handle<Self>::from_promise(self);
+    constexpr bool kMayDangle = (ParameterMayDangle<Parameters>() || ...);
+    may_dangle = kMayDangle;
+  }
+
   Outcome<T> outcome_;
 
  private:
@@ -153,11 +162,7 @@ template <typename T, typename... Parameters>
 class PromiseFor : public Promise<T> {
  public:
   Async<T> get_return_object() noexcept {
-    this->handle = std::coroutine_handle<PromiseFor>::from_promise(*this);
-    // Worked out here and not in the class, because a lambda's closure type is
-    // incomplete while its body is compiled.
-    constexpr bool kMayDangle = (ParameterMayDangle<Parameters>() || ...);
-    this->may_dangle = kMayDangle;
+    this->template Prepare<Parameters...>(*this);
     return Async<T>(this);
   }
 };

@@ -1,0 +1,99 @@
+// TaskLocal<T>: a value that follows a piece of work, such as a request's id.
+//
+//   constinit TaskLocal<int> request_id;
+//
+//   co_await request_id.With(id, Handle(request));
+//   if (const int* id = request_id.Get()) ...  // Anywhere below Handle.
+//
+// The value is set while the future is being polled or destroyed, and for no
+// other branch of the same task. An inner With hides an outer one.
+//
+// Inheritance: Spawn, TaskGroup::Spawn, SpawnBlocking and OnCancel give the new
+// task the values that are set where they are called, and it keeps them alive.
+// A task that is spawned through a Runtime or a RuntimeHandle starts with none.
+//
+// Threads: tasks on several threads may share a value, so it is const.
+// Lifetime: a TaskLocal is only a key; it must outlive its uses.
+// If a With is dropped: so is its future.
+
+#ifndef POLLEN_EXECUTORS_TASK_LOCAL_H_
+#define POLLEN_EXECUTORS_TASK_LOCAL_H_
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "pollen/executors/internal/bindings.h"
+#include "pollen/future/future.h"
+#include "pollen/future/internal/block_pool.h"
+#include "pollen/future/internal/dangling.h"
+#include "pollen/future/internal/misuse.h"
+#include "pollen/future/internal/owned.h"
+
+namespace pollen {
+
+template <Future F>
+class [[nodiscard]] WithFuture {
+ public:
+  using Output = OutputOf<F>;
+
+  WithFuture(internal::Binding binding, F future)
+      : binding_(std::move(binding)),
+        future_(std::in_place, std::move(future)) {}
+  WithFuture(WithFuture&&) noexcept = default;
+  ~WithFuture() {
+    if (binding_.value == nullptr && bindings_ == nullptr) return;
+    const auto scope = Enter();
+    future_.reset();
+  }
+
+  Poll<Output> poll(Context& cx) {
+    if (!future_.has_value()) internal::PolledAfterReady("TaskLocal::With");
+    const auto scope = Enter();
+    Poll<Output> result = future_->poll(cx);
+    if (result.is_ready()) future_.reset();
+    return result;
+  }
+
+  bool may_dangle() const {
+    return future_.has_value() && internal::MayDangle(*future_);
+  }
+
+ private:
+  auto Enter() {
+    if (bindings_ == nullptr) {
+      bindings_ = internal::CurrentBindingsWith(std::move(binding_));
+    }
+    internal::Bindings& current = internal::CurrentBindings();
+    current.swap(bindings_);
+    return absl::Cleanup([this, &current] { current.swap(bindings_); });
+  }
+
+  internal::Binding binding_;    // Until the first poll.
+  internal::Bindings bindings_;  // From then on.
+  std::optional<F> future_;
+};
+
+template <typename T>
+class TaskLocal {
+ public:
+  constexpr TaskLocal() = default;
+  TaskLocal(const TaskLocal&) = delete;
+  TaskLocal& operator=(const TaskLocal&) = delete;
+
+  // Null if it is not set. Valid for as long as the With or task that has it.
+  const T* Get() const {
+    return static_cast<const T*>(internal::FindBinding(this));
+  }
+
+  template <internal::FutureArgument F>
+  WithFuture<internal::Owned<F>> With(T value, F&& future) const {
+    return {{this, internal::MakePooledShared<T>(std::move(value))},
+            internal::Own(std::forward<F>(future))};
+  }
+};
+
+}  // namespace pollen
+
+#endif  // POLLEN_EXECUTORS_TASK_LOCAL_H_

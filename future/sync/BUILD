@@ -1,0 +1,57 @@
+load("//tools:defs.bzl", "pollen_library")
+
+package(default_visibility = ["//visibility:public"])
+
+pollen_library(
+    name = "channels",
+    hdrs = [
+        "broadcast.h",
+        "channel.h",
+        "oneshot.h",
+        "watch.h",
+    ],
+    deps = [
+        "//future",
+        "//future:blocking_wait",
+        "//future:core",
+        "//future/internal:block_pool",
+        "//future/sync/internal:channel_states",
+        "//future/sync/internal:wait_queue",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_library(
+    name = "locks",
+    hdrs = [
+        "barrier.h",
+        "mutex.h",
+        "notify.h",
+        "once_cell.h",
+        "rw_lock.h",
+        "semaphore.h",
+    ],
+    deps = [
+        "//future",
+        "//future:blocking_wait",
+        "//future:core",
+        "//future/internal:misuse",
+        "//future/sync/internal:wait_queue",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_library(
+    name = "cancellation_token",
+    srcs = ["cancellation_token.cc"],
+    hdrs = ["cancellation_token.h"],
+    deps = [
+        "//future:core",
+        "//future:wake_list",
+        "//future/internal:block_pool",
+        "//future/internal:list",
+        "//future/internal:mutex",
+        "//future/sync/internal:wait_queue",
+    ],
+)

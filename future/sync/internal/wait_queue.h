@@ -1,0 +1,171 @@
+// WaitQueue: the one line in which every channel, lock and group waits.
+//
+// It holds a count of permits, and grants them first come, first served. A
+// permit stands for whatever its owner likes: the lock, a free slot, a message.
+// A grant is only a promise until the waiter's next poll takes it up, and a
+// waiter that is dropped first passes it on (R5). An owner that waits for a
+// condition instead uses no permits, and calls CallAll when that changes.
+//
+// Threads: several queues may share a mutex, which then guards their owner's
+// state too. A method that takes a Section needs it held. Waiters live in their
+// futures, so waiting allocates nothing, and the queue must outlive them.
+
+#ifndef POLLEN_FUTURE_SYNC_INTERNAL_WAIT_QUEUE_H_
+#define POLLEN_FUTURE_SYNC_INTERNAL_WAIT_QUEUE_H_
+
+#include <cstddef>
+#include <cstdint>
+
+#include "absl/base/thread_annotations.h"
+#include "pollen/future/future.h"
+#include "pollen/future/internal/list.h"
+#include "pollen/future/internal/misuse.h"
+#include "pollen/future/sync/internal/brief_mutex.h"
+#include "pollen/future/wake_list.h"
+
+namespace pollen::internal {
+
+// Holds a mutex, and calls the wakers that it has collected after letting go.
+// From then on it does not touch the mutex's owner, which they may destroy.
+class Section {
+ public:
+  explicit Section(BriefMutex& mutex) ABSL_NO_THREAD_SAFETY_ANALYSIS
+      : mutex_(mutex) {
+    mutex_.Lock();
+  }
+  ~Section() ABSL_NO_THREAD_SAFETY_ANALYSIS { mutex_.Unlock(); }
+
+  WakeList& wakes() { return wakes_; }
+
+ private:
+  BriefMutex& mutex_;
+  WakeList wakes_;
+};
+
+class WaitQueue;
+
+class Waiter : public ListNode {
+ public:
+  Waiter() = default;
+  Waiter(Waiter&& other) noexcept {
+    if (other.queue_ != nullptr)
+      MovedAfterPoll("A wait on a channel, lock or group");
+  }
+  ~Waiter() { Withdraw(); }
+
+  // Gives up its place, or passes on its grant. Takes the mutex if need be.
+  void Withdraw();
+
+  // Whether it has waited, and not yet left.
+  bool has_waited() const { return queue_ != nullptr; }
+
+  // Under the queue's mutex: whether permits are waiting for its next poll.
+  bool is_granted() const {
+    return has_waited() && !is_linked() && permits_ != 0;
+  }
+
+ private:
+  friend class WaitQueue;
+
+  WaitQueue* queue_ = nullptr;  // Only the waiter's owner uses this.
+  // The queue's mutex guards the rest.
+  Waker waker_;
+  size_t permits_ = 0;  // Wanted while in line; afterwards, granted.
+};
+
+class WaitQueue {
+ public:
+  // Permits beyond `most` that nobody is waiting for are forgotten.
+  explicit WaitQueue(BriefMutex& mutex, size_t permits = 0,
+                     size_t most = SIZE_MAX)
+      : mutex_(mutex), permits_(permits), most_(most) {}
+  ~WaitQueue();
+
+  size_t permits(const Section& /*held*/) const { return permits_; }
+  size_t waiting(const Section& /*held*/) const { return waiting_; }
+
+  // Fails rather than overtake a waiter.
+  bool TryTake(const Section& /*held*/, size_t permits = 1) {
+    if (permits_ < permits || waiting_ != 0) return false;
+    permits_ -= permits;
+    return true;
+  }
+
+  // Returns true with the permits taken, or false with `waiter` in line.
+  bool PollTake(Section& held, Context& cx, Waiter& waiter,
+                size_t permits = 1) {
+    if (!waiter.has_waited()) {
+      if (TryTake(held, permits)) return true;
+    } else if (waiter.is_granted()) {
+      Dismiss(waiter);
+      return true;
+    }
+    Wait(held, cx, waiter, permits);
+    return false;
+  }
+
+  void Give(Section& held, size_t permits = 1) {
+    permits_ += permits;
+    if (waiting_ != 0) Grant(held);
+    if (permits_ > most_) permits_ = most_;
+  }
+
+  // Puts `waiter` in line, unless it is, and gives it the waker of `cx`.
+  Pending Wait(const Section& /*held*/, Context& cx, Waiter& waiter,
+               size_t permits = 1) {
+    waiter.waker_ = cx.waker();
+    if (waiter.is_linked()) return Pending();
+    if (!waiter.has_waited()) ++unfinished_;
+    waiter.queue_ = this;
+    waiter.permits_ = permits;
+    line_.PushBack(waiter);
+    ++waiting_;
+    return Pending();
+  }
+
+  // For an owner that waits for a condition. Returns `holds`.
+  bool PollCondition(Section& held, Context& cx, Waiter& waiter, bool holds) {
+    if (holds) {
+      Leave(held, waiter);
+    } else {
+      Wait(held, cx, waiter);
+    }
+    return holds;
+  }
+
+  // Wakes everyone in line, and grants nothing.
+  void CallAll(Section& held) { CallAll(held, held.wakes()); }
+  void CallAll(const Section& held, WakeList& wakes);
+
+  // For a waiter that is finishing without its permits: as if it was dropped.
+  void Leave(Section& held, Waiter& waiter) {
+    if (waiter.has_waited()) Remove(held, waiter);
+  }
+
+ private:
+  friend class Waiter;
+
+  void Dismiss(Waiter& waiter) {
+    waiter.queue_ = nullptr;
+    --unfinished_;
+  }
+
+  void Grant(Section& held);
+  void Remove(Section& held, Waiter& waiter);
+  void Withdraw(Waiter& waiter);
+
+  BriefMutex& mutex_;
+  size_t permits_;
+  const size_t most_;
+  uint32_t waiting_ = 0;     // In line.
+  uint32_t unfinished_ = 0;  // Pointing here, in line or not.
+  List<Waiter> line_;
+};
+
+inline void Waiter::Withdraw() {
+  if (queue_ != nullptr) queue_->Withdraw(*this);
+}
+
+}  // namespace pollen::internal
+
+#endif  // POLLEN_FUTURE_SYNC_INTERNAL_WAIT_QUEUE_H_
