@@ -13,46 +13,52 @@
 #include "pollen/future/internal/mutex.h"
 
 namespace pollen {
+namespace internal {
 
 // size_ is seq_cst, so that a worker can announce that it is idle and then look
 // here, while a producer pushes and then looks for idle workers, and at least
-// one of them sees the other.
-class Inbox {
+// one of them sees the other. The parameters are for the model checker.
+template <typename Item, typename Queue, template <typename> class Atomic>
+class BasicInbox {
  public:
-  size_t size() const { return size_; }
+  size_t size() const { return size_.load(); }
   bool empty() const { return size() == 0; }
 
-  void Push(Task& task) {
-    const internal::MutexLock lock(mutex_);
+  void Push(Item& task) {
+    const BasicMutexLock<Atomic> lock(mutex_);
     tasks_.Push(task);
-    ++size_;
+    size_.fetch_add(1);
   }
 
   // Moves all of `tasks`, which are `count` in number.
-  void PushAll(TaskQueue& tasks, size_t count) {
-    const internal::MutexLock lock(mutex_);
+  void PushAll(Queue& tasks, size_t count) {
+    const BasicMutexLock<Atomic> lock(mutex_);
     tasks_.Append(tasks);
-    size_ += count;
+    size_.fetch_add(count);
   }
 
   // Moves up to `limit` of the oldest to `out`.
-  void Take(TaskQueue& out, size_t limit = SIZE_MAX) {
+  void Take(Queue& out, size_t limit = SIZE_MAX) {
     if (empty()) return;
-    const internal::MutexLock lock(mutex_);
-    if (size_ <= limit) {
+    const BasicMutexLock<Atomic> lock(mutex_);
+    if (size() <= limit) {
       out.Append(tasks_);
-      size_ = 0;
+      size_.store(0);
       return;
     }
     for (size_t i = 0; i < limit; ++i) out.Push(*tasks_.Pop());
-    size_ -= limit;
+    size_.fetch_sub(limit);
   }
 
  private:
-  internal::Mutex mutex_;
-  TaskQueue tasks_ ABSL_GUARDED_BY(mutex_);
-  std::atomic<size_t> size_ = 0;
+  BasicMutex<Atomic> mutex_;
+  Queue tasks_ ABSL_GUARDED_BY(mutex_);
+  Atomic<size_t> size_ = 0;
 };
+
+}  // namespace internal
+
+using Inbox = internal::BasicInbox<Task, TaskQueue, std::atomic>;
 
 }  // namespace pollen
 

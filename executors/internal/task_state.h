@@ -22,7 +22,9 @@
 
 namespace pollen::internal {
 
-class TaskState {
+// `Atomic` is a parameter for the model checker.
+template <template <typename> class Atomic>
+class BasicTaskState {
  public:
   enum class AfterWake : uint8_t { kNothing, kSchedule, kFree };
   enum class AfterDequeue : uint8_t { kPoll, kDestroy, kSkip };
@@ -179,8 +181,10 @@ class TaskState {
     return old - released < kReference ? AfterWake::kFree : AfterWake::kNothing;
   }
 
-  std::atomic<uint64_t> word_ = kScheduled | kHandle | 2 * kReference;
+  Atomic<uint64_t> word_ = kScheduled | kHandle | 2 * kReference;
 };
+
+using TaskState = BasicTaskState<std::atomic>;
 
 }  // namespace pollen::internal
 

@@ -13,8 +13,10 @@
 namespace pollen::internal {
 
 // Slots are relaxed: the store to end_ in Push publishes them, and a taker that
-// read one too late loses its exchange on begin_.
-template <typename T, size_t kCapacity>
+// read one too late loses its exchange on begin_. `Atomic` is a parameter for
+// the model checker.
+template <typename T, size_t kCapacity,
+          template <typename> class Atomic = std::atomic>
 class Deque {
  public:
   // A snapshot, which only the owner can rely on as an upper bound.
@@ -71,7 +73,7 @@ class Deque {
   }
 
  private:
-  std::atomic<T*>& SlotAt(int64_t index) {
+  Atomic<T*>& SlotAt(int64_t index) {
     return slots_[static_cast<size_t>(index) % kCapacity];
   }
 
@@ -81,10 +83,10 @@ class Deque {
   }
 
   // One cache line on purpose: the owner uses all three, and thieves are rare.
-  alignas(64) std::atomic<int64_t> begin_ = 0;
-  std::atomic<int64_t> end_ = 0;
-  std::atomic<uint64_t> epoch_ = 0;
-  std::array<std::atomic<T*>, kCapacity> slots_{};
+  alignas(64) Atomic<int64_t> begin_ = 0;
+  Atomic<int64_t> end_ = 0;
+  Atomic<uint64_t> epoch_ = 0;
+  std::array<Atomic<T*>, kCapacity> slots_{};
 };
 
 }  // namespace pollen::internal

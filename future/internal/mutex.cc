@@ -4,14 +4,7 @@
 
 namespace pollen::internal {
 
-void Mutex::LockContended() {
-  // Acquire pairs with the release in Unlock. The wait can be relaxed, because
-  // the exchange runs again after it.
-  while (state_.exchange(kContended, std::memory_order_acquire) != kFree) {
-    state_.wait(kContended, std::memory_order_relaxed);
-  }
-}
-
-void Mutex::Notify() { state_.notify_one(); }
+template void BasicMutex<std::atomic>::LockContended();
+template void BasicMutex<std::atomic>::Notify();
 
 }  // namespace pollen::internal

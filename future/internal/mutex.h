@@ -11,8 +11,10 @@
 
 namespace pollen::internal {
 
-// Each acquire below pairs with the release in Unlock.
-class ABSL_LOCKABLE Mutex {
+// Each acquire below pairs with the release in Unlock. `Atomic` is a parameter
+// for the model checker.
+template <template <typename> class Atomic>
+class ABSL_LOCKABLE BasicMutex {
  public:
   bool TryLock() ABSL_EXCLUSIVE_TRYLOCK_FUNCTION(true) {
     uint32_t expected = kFree;
@@ -44,22 +46,45 @@ class ABSL_LOCKABLE Mutex {
   void LockContended();
   void Notify();
 
-  std::atomic<uint32_t> state_ = kFree;
+  Atomic<uint32_t> state_ = kFree;
 };
 
-class ABSL_SCOPED_LOCKABLE MutexLock {
+template <template <typename> class Atomic>
+void BasicMutex<Atomic>::LockContended() {
+  // Acquire pairs with the release in Unlock. The wait can be relaxed, because
+  // the exchange runs again after it.
+  while (state_.exchange(kContended, std::memory_order_acquire) != kFree) {
+    state_.wait(kContended, std::memory_order_relaxed);
+  }
+}
+
+template <template <typename> class Atomic>
+void BasicMutex<Atomic>::Notify() {
+  state_.notify_one();
+}
+
+// The slow paths stay out of line.
+extern template void BasicMutex<std::atomic>::LockContended();
+extern template void BasicMutex<std::atomic>::Notify();
+
+template <template <typename> class Atomic>
+class ABSL_SCOPED_LOCKABLE BasicMutexLock {
  public:
-  explicit MutexLock(Mutex& mutex) ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex)
+  explicit BasicMutexLock(BasicMutex<Atomic>& mutex)
+      ABSL_EXCLUSIVE_LOCK_FUNCTION(mutex)
       : mutex_(mutex) {
     mutex_.Lock();
   }
-  MutexLock(const MutexLock&) = delete;
-  MutexLock& operator=(const MutexLock&) = delete;
-  ~MutexLock() ABSL_UNLOCK_FUNCTION() { mutex_.Unlock(); }
+  BasicMutexLock(const BasicMutexLock&) = delete;
+  BasicMutexLock& operator=(const BasicMutexLock&) = delete;
+  ~BasicMutexLock() ABSL_UNLOCK_FUNCTION() { mutex_.Unlock(); }
 
  private:
-  Mutex& mutex_;
+  BasicMutex<Atomic>& mutex_;
 };
+
+using Mutex = BasicMutex<std::atomic>;
+using MutexLock = BasicMutexLock<std::atomic>;
 
 }  // namespace pollen::internal
 
