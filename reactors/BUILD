@@ -14,6 +14,7 @@ pollen_library(
     hdrs = [
         "chunk.h",
         "driver.h",
+        "internal/park_state.h",
         "internal/timer_queue.h",
         "reactor.h",
         "source.h",

@@ -1,6 +1,5 @@
 #include "pollen/reactors/driver.h"
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -75,14 +74,10 @@ Instant Driver::Sleep(Instant limit, int64_t spin_nanoseconds) {
   bool waited = spin_nanoseconds > 0 && Spin(limit, spin_nanoseconds);
   if (!waited) {
     const Instant deadline = timers_.PrepareToSleep(limit);
-    // Relaxed: the exchange below acquires a notification that this sees.
-    State awake = State::kAwake;
-    waited = state_.compare_exchange_strong(awake, State::kAsleep,
-                                            std::memory_order_relaxed);
+    waited = state_.TryFallAsleep();
     if (waited) reactor_->Wait(deadline);
   }
-  // Pairs with the release in Notify: the caller sees what the notifier wrote.
-  state_.exchange(State::kAwake, std::memory_order_acquire);
+  state_.WakeUp();
   // A stream of notifications must not keep the sockets from being polled.
   if (!waited) return PollLocked();
   timers_.Fire(polled_at_);
@@ -94,9 +89,8 @@ bool Driver::Spin(Instant limit, int64_t nanoseconds) {
   Instant now = reactor_->Now();
   const Instant end = now.PlusNanoseconds(nanoseconds);
   while (now < end) {
-    // Relaxed: Sleep acquires afterwards.
     if (reactor_->Wait(Instant::Min()) || timers_.Fire(now) || now >= limit ||
-        state_.load(std::memory_order_relaxed) == State::kNotified) {
+        state_.is_notified()) {
       return true;
     }
   }
@@ -125,11 +119,7 @@ void Driver::Assist() {
 }
 
 void Driver::Notify() {
-  // Pairs with the acquire in Sleep.
-  if (state_.exchange(State::kNotified, std::memory_order_release) ==
-      State::kAsleep) {
-    reactor_->Notify();
-  }
+  if (state_.Notify()) reactor_->Notify();
 }
 
 }  // namespace pollen

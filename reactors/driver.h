@@ -8,7 +8,6 @@
 #ifndef POLLEN_REACTORS_DRIVER_H_
 #define POLLEN_REACTORS_DRIVER_H_
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -17,6 +16,7 @@
 #include "pollen/future/context.h"
 #include "pollen/future/internal/mutex.h"
 #include "pollen/reactors/instant.h"
+#include "pollen/reactors/internal/park_state.h"
 #include "pollen/reactors/internal/timer_queue.h"
 #include "pollen/reactors/reactor.h"
 
@@ -71,8 +71,6 @@ class Driver {
   internal::TimerQueue& timers() { return timers_; }
 
  private:
-  enum class State : uint8_t { kAwake, kAsleep, kNotified };
-
   Driver(std::unique_ptr<Reactor> reactor, absl::Duration spin);
 
   Instant Sleep(Instant limit, int64_t spin_nanoseconds);
@@ -81,7 +79,7 @@ class Driver {
 
   const std::unique_ptr<Reactor> reactor_;
   const int64_t spin_;
-  std::atomic<State> state_ = State::kAwake;
+  internal::ParkState state_;
   internal::Mutex mutex_;  // Held by whoever is driving; guards polled_at_.
   Instant polled_at_;
   internal::TimerQueue timers_;
