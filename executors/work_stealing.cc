@@ -1,6 +1,5 @@
 #include "pollen/executors/work_stealing.h"
 
-#include <atomic>
 #include <memory>
 #include <utility>
 
@@ -18,38 +17,31 @@ class WorkStealingExecutor final : public Executor {
   ~WorkStealingExecutor() override { Stop(); }
 
   void AddWorker(std::unique_ptr<Driver> driver) {
-    crew_.workers.push_back(std::make_unique<internal::StealingWorker>(
-        *this, crew_, std::move(driver)));
+    crew_.Add(std::make_unique<internal::StealingWorker>(*this, crew_,
+                                                         std::move(driver)));
   }
 
   absl::Status Start() {
-    for (const auto& worker : crew_.workers) {
+    for (const auto& worker : crew_.workers()) {
       POLLEN_RETURN_IF_ERROR(threads_.Start([&worker] { worker->Work(); }));
     }
     return absl::OkStatus();
   }
 
  private:
-  // If all are busy, the first to pause takes it.
-  void Inject(Task& task) override {
-    crew_.inbox.Push(task);
-    for (const auto& worker : crew_.workers) {
-      if (worker->is_idle()) return worker->Notify();
-    }
-  }
+  void Inject(Task& task) override { crew_.Inject(task); }
 
   void Stop() override {
-    crew_.stopping.store(true, std::memory_order_relaxed);  // See Crew.
-    for (const auto& worker : crew_.workers) worker->Notify();
+    crew_.Stop();
     threads_.JoinAll();
   }
 
   Task* TakeQueued() override {
     if (leftovers_.empty()) {
-      for (const auto& worker : crew_.workers) {
+      for (const auto& worker : crew_.workers()) {
         while (Task* task = worker->TakeQueued()) leftovers_.Push(*task);
       }
-      crew_.inbox.Take(leftovers_);
+      crew_.inbox().Take(leftovers_);
     }
     return leftovers_.Pop();
   }

@@ -4,6 +4,11 @@ load("//tools:defs.bzl", "pollen_library", "pollen_test")
 package(default_visibility = ["//executors:__pkg__"])
 
 pollen_library(
+    name = "crew",
+    hdrs = ["crew.h"],
+)
+
+pollen_library(
     name = "deque",
     hdrs = ["deque.h"],
 )
@@ -19,6 +24,7 @@ pollen_library(
         "worker.h",
     ],
     deps = [
+        ":crew",
         ":deque",
         "//executors:executor",
         "//reactors:instant",

@@ -27,32 +27,17 @@ StealingWorker::StealingWorker(Executor& executor, Crew& crew,
                                std::unique_ptr<Driver> driver)
     : Worker(executor, *driver),
       crew_(crew),
-      index_(crew.workers.size()),
+      index_(crew.workers().size()),
       driver_(std::move(driver)),
       watch_interval_(kLongestWatch),
-      queue_(crew.inbox) {
+      queue_(crew.inbox()) {
   driver_->reactor().set_family(&crew);
-}
-
-template <typename Predicate>
-StealingWorker* StealingWorker::FindOther(Predicate accept) const {
-  const size_t count = crew_.workers.size();
-  for (size_t next = index_ + 1; next < index_ + count; ++next) {
-    StealingWorker& other = *crew_.workers[next < count ? next : next - count];
-    if (accept(other)) return &other;
-  }
-  return nullptr;
-}
-
-StealingWorker* StealingWorker::FindOtherIn(Mode mode) const {
-  return FindOther(
-      [mode](StealingWorker& other) { return other.mode_ == mode; });
 }
 
 void StealingWorker::Work() {
   const Driver::Ownership ownership(*driver_);
   const Attachment attachment(*this);
-  while (!is_stopping()) {
+  while (!crew_.is_stopping()) {
     Task* const task = queue_.Pop();
     if (task == nullptr) {
       Idle();
@@ -68,10 +53,10 @@ void StealingWorker::Pause() { StartBatch(driver_->Poll()); }
 void StealingWorker::StartBatch(Instant now) {
   pacer_.Restart(now);
   batch_started_.store(now, std::memory_order_relaxed);
-  if (!crew_.inbox.empty()) {
-    const size_t share = crew_.inbox.size() / crew_.workers.size() + 1;
+  if (!crew_.inbox().empty()) {
+    const size_t share = crew_.inbox().size() / crew_.workers().size() + 1;
     TaskQueue taken;
-    crew_.inbox.Take(taken, std::min(share, kMaxInboxShare));
+    crew_.inbox().Take(taken, std::min(share, kMaxInboxShare));
     while (Task* task = taken.Pop()) queue_.PushWoken(*task);
   }
   // There may be no idle worker to do it.
@@ -80,8 +65,8 @@ void StealingWorker::StartBatch(Instant now) {
 
 void StealingWorker::RescueStuckWorkers(Instant now) {
   next_rescue_ = now.PlusNanoseconds(kStuckAfter);
-  FindOther([&](StealingWorker& other) {
-    if (other.is_idle() ||
+  crew_.FindOther(index_, [&](StealingWorker& other) {
+    if (other.seat_.is_idle() ||
         now < other.batch_started_.load(std::memory_order_relaxed)
                   .PlusNanoseconds(kStuckAfter)) {
       return false;
@@ -94,8 +79,8 @@ void StealingWorker::RescueStuckWorkers(Instant now) {
 
 RunQueue::Find StealingWorker::Look(Instant now) {
   RunQueue::Find best = RunQueue::Find::kNothing;
-  FindOther([&](StealingWorker& other) {
-    if (other.is_idle()) return false;
+  crew_.FindOther(index_, [&](StealingWorker& other) {
+    if (other.seat_.is_idle()) return false;
     best = std::max(best, other.queue_.StealIfOld(queue_, now));
     return best == RunQueue::Find::kStolen;
   });
@@ -110,35 +95,25 @@ RunQueue::Find StealingWorker::Look(Instant now) {
 void StealingWorker::Idle() {
   Instant now = driver_->reactor().Now();
   bool rested = false;
-  while (queue_.empty() && crew_.inbox.empty() && !is_stopping()) {
+  while (queue_.empty() && crew_.inbox().empty() && !crew_.is_stopping()) {
     const RunQueue::Find find = Look(now);
     if (!queue_.empty()) break;
-    const bool watching = StepBack(now);
-    if (!crew_.inbox.empty()) break;
+    const Crew::AfterStepBack duty =
+        crew_.StepBack(index_, seat_, now < on_duty_until_);
+    if (duty == Crew::AfterStepBack::kTakeFromInbox) break;
+    const bool watching = duty == Crew::AfterStepBack::kWatch;
     const Instant limit = watching
                               ? now.PlusNanoseconds(NextWatchInterval(find))
                               : Instant::Max();
     now = std::exchange(rested, true) ? driver_->Doze(limit)
                                       : driver_->Park(limit);
-    if (!watching && mode_ == Mode::kWatching) {
+    if (!watching && seat_.is_watching()) {
       on_duty_until_ = now.PlusNanoseconds(kTourOfDuty);
     }
   }
   // Work found without resting must not keep timers and sockets waiting.
-  TurnBusy(rested ? now : driver_->Poll());
-}
-
-// Publishes that this worker is idle, and returns whether it must keep watch.
-bool StealingWorker::StepBack(Instant now) {
-  if (now >= on_duty_until_) {
-    mode_ = Mode::kAsleep;
-    if (FindOtherIn(Mode::kWatching) != nullptr ||
-        FindOtherIn(Mode::kBusy) == nullptr) {
-      return false;
-    }
-  }
-  if (mode_ != Mode::kWatching) mode_ = Mode::kWatching;
-  return true;
+  StartBatch(rested ? now : driver_->Poll());
+  crew_.TurnBusy(index_, seat_);
 }
 
 // A young backlog earns one early second look. Otherwise the watch slackens.
@@ -147,20 +122,6 @@ int64_t StealingWorker::NextWatchInterval(RunQueue::Find find) {
   if (looked_twice_) return kShortestWatch;
   return std::exchange(watch_interval_,
                        std::min(watch_interval_ * 2, kLongestWatch));
-}
-
-void StealingWorker::TurnBusy(Instant now) {
-  StartBatch(now);
-  if (mode_ == Mode::kBusy) return;
-  mode_ = Mode::kBusy;
-  if (FindOtherIn(Mode::kWatching) != nullptr) return;
-  // If the exchange fails, that worker has since turned busy or watchful.
-  StealingWorker* const drafted = FindOther([](StealingWorker& other) {
-    Mode asleep = Mode::kAsleep;
-    return other.mode_ == asleep &&
-           other.mode_.compare_exchange_strong(asleep, Mode::kWatching);
-  });
-  if (drafted != nullptr) drafted->Notify();
 }
 
 }  // namespace pollen::internal
