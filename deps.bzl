@@ -2,6 +2,7 @@
 
 load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
+load("//tools/model:relacy.bzl", "relacy_repository")
 
 _LIBURING_OVERLAY = "https://raw.githubusercontent.com/bazelbuild/bazel-central-registry/51181a817c98350d5c94d35b4c874ebe8f5e9c6a/modules/liburing/2.14/overlay"
 
@@ -60,3 +61,4 @@ def pollen_dev_deps():
         strip_prefix = "googletest-1.17.0",
         url = "https://github.com/google/googletest/releases/download/v1.17.0/googletest-1.17.0.tar.gz",
     )
+    maybe(relacy_repository, name = "relacy")
