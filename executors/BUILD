@@ -1,4 +1,5 @@
 load("//tools:defs.bzl", "pollen_library", "pollen_test")
+load("//tools/model:defs.bzl", "model_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -141,6 +142,12 @@ pollen_test(
     srcs = ["internal/threads_test.cc"],
     target_compatible_with = ["@platforms//os:linux"],
     deps = [":threads"],
+)
+
+model_test(
+    name = "model_test",
+    srcs = ["internal/task_state_model_test.cc"],
+    deps = [":executor"],
 )
 
 pollen_test(

@@ -1,4 +1,5 @@
 load("//tools:defs.bzl", "pollen_library", "pollen_test")
+load("//tools/model:defs.bzl", "model_test")
 
 # The parts of //executors:work_stealing.
 package(default_visibility = ["//executors:__pkg__"])
@@ -35,4 +36,15 @@ pollen_library(
 pollen_test(
     name = "deque_test",
     deps = [":deque"],
+)
+
+model_test(
+    name = "model_test",
+    deps = [
+        ":crew",
+        ":deque",
+        "//executors:executor",
+        "//future/internal:mutex",
+        "//reactors:reactor",
+    ],
 )
