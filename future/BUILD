@@ -119,7 +119,32 @@ pollen_test(
     deps = [
         ":core",
         ":future",
+        "//future/internal:by_hand",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_test(
+    name = "combinators_test",
+    deps = [
+        ":blocking_wait",
+        ":combinators",
+        ":from_callback",
+        ":future",
+        "//future/internal:by_hand",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_test(
+    name = "streams_test",
+    deps = [
+        ":future",
+        ":streams",
+        "//future/internal:by_hand",
+        "//future/sync:channels",
+        "@abseil-cpp//absl/status",
     ],
 )

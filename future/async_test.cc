@@ -16,6 +16,7 @@
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "pollen/future/future.h"
+#include "pollen/future/internal/by_hand.h"
 #include "pollen/future/poll_fn.h"
 #include "pollen/future/status_macros.h"
 #include "pollen/future/yield.h"
@@ -27,23 +28,7 @@ using ::testing::ElementsAre;
 
 constexpr int kMillion = 1'000'000;
 
-// Polls futures by hand, with no runtime.
-class ByHand : public ::testing::Test {
- protected:
-  template <Future F>
-  OutputOf<F> Finish(F future) {
-    while (true) {
-      const int before = wakes_;
-      auto result = future.poll(cx_);
-      if (result.is_ready()) return *std::move(result);
-      if (wakes_ == before) throw std::logic_error("pending with no wake");
-    }
-  }
-
-  int wakes_ = 0;
-  const Waker waker_ = MakeWaker([this] { ++wakes_; });
-  Context cx_{waker_};
-};
+class ByHand : public ::testing::Test, protected internal::Hand {};
 
 struct OnExit {
   ~OnExit() { fn(); }
@@ -88,7 +73,7 @@ TEST_F(ByHand, NothingRunsBeforeTheFirstPoll) {
   Async<std::unique_ptr<int>> future = body();
   EXPECT_FALSE(ran);
   EXPECT_EQ(*Finish(std::move(future)), 5);
-  EXPECT_EQ(wakes_, 1);
+  EXPECT_EQ(wakes(), 1);
 }
 
 TEST_F(ByHand, ARepollAsksTheLeafWithItsOwnWakerAndResumesNoFrame) {
@@ -104,18 +89,18 @@ TEST_F(ByHand, ARepollAsksTheLeafWithItsOwnWakerAndResumesNoFrame) {
   std::vector<int> exits;
   Async<int> future = Nest(50, body(), exits);
   const Waker other = MakeWaker([] {});
-  Context derived = cx_.WithWaker(other);
+  Context derived = cx().WithWaker(other);
   EXPECT_TRUE(future.poll(derived).is_pending());
-  EXPECT_TRUE(future.poll(cx_).is_pending());
-  EXPECT_EQ(wakes_, 1);
+  EXPECT_TRUE(future.poll(cx()).is_pending());
+  EXPECT_EQ(wakes(), 1);
   EXPECT_EQ(resumes, 0);
-  EXPECT_EQ(*future.poll(cx_), 51);
+  EXPECT_EQ(*future.poll(cx()), 51);
 }
 
 TEST_F(ByHand, AnAsyncThatWasPolledCanStillBeAwaited) {
   std::vector<int> exits;
   Async<int> started = Nest(2, YieldThen(10), exits);
-  EXPECT_TRUE(started.poll(cx_).is_pending());
+  EXPECT_TRUE(started.poll(cx()).is_pending());
   EXPECT_EQ(Finish(Nest(1, std::move(started), exits)), 13);
 }
 
@@ -138,7 +123,7 @@ TEST_F(ByHand, AChainAMillionDeepFinishesInConstantStack) {
 
 TEST_F(ByHand, AChainAMillionDeepIsDestroyedInnermostFirst) {
   std::vector<int> exits;
-  EXPECT_TRUE(Nest(kMillion, YieldThen(0), exits).poll(cx_).is_pending());
+  EXPECT_TRUE(Nest(kMillion, YieldThen(0), exits).poll(cx()).is_pending());
   ASSERT_EQ(exits.size(), kMillion + 1U);
   EXPECT_TRUE(std::is_sorted(exits.begin(), exits.end()));
 }
@@ -179,7 +164,7 @@ TEST_F(ByHand, AStructuredBindingOfAnAggregateDiesWithItsFrame) {
     co_await Never();
     *first = second;
   };
-  EXPECT_TRUE(body().poll(cx_).is_pending());
+  EXPECT_TRUE(body().poll(cx()).is_pending());
   EXPECT_EQ(token.use_count(), 1);
 }
 
@@ -230,12 +215,12 @@ TEST(Async, KnowsWhetherItsParametersMayDangle) {
 
 TEST_F(ByHand, PollingAfterReadyIsNamed) {
   Async<int> future = Value(1);
-  EXPECT_TRUE(future.poll(cx_).is_ready());
-  EXPECT_DEATH((void)future.poll(cx_),
+  EXPECT_TRUE(future.poll(cx()).is_ready());
+  EXPECT_DEATH((void)future.poll(cx()),
                "Async was polled after it returned Ready");
   auto leaf = PollFn([](Context&) { return Ready(); });
-  EXPECT_TRUE(leaf.poll(cx_).is_ready());
-  EXPECT_DEATH((void)leaf.poll(cx_), "PollFn was polled after");
+  EXPECT_TRUE(leaf.poll(cx()).is_ready());
+  EXPECT_DEATH((void)leaf.poll(cx()), "PollFn was polled after");
 }
 
 }  // namespace

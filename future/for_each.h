@@ -92,7 +92,7 @@ class [[nodiscard]] ForEachFuture {
       if (!error_.ok()) return true;
       split.Next();
       const auto failed = [this](size_t /*index*/, auto&& result) {
-        return Failed(std::forward<decltype(result)>(result));
+        return this->Failed(std::forward<decltype(result)>(result));
       };
       if (running_.Advance(cx, failed)) return true;
       if (ended_) return running_.size() == 0;

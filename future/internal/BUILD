@@ -141,3 +141,13 @@ pollen_test(
         "@abseil-cpp//absl/base:config",
     ],
 )
+
+pollen_library(
+    name = "by_hand",
+    testonly = True,
+    hdrs = ["by_hand.h"],
+    deps = [
+        "//future",
+        "//future:core",
+    ],
+)

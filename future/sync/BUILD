@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_library")
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
 
 package(default_visibility = ["//visibility:public"])
 
@@ -53,5 +53,42 @@ pollen_library(
         "//future/internal:list",
         "//future/internal:mutex",
         "//future/sync/internal:wait_queue",
+    ],
+)
+
+pollen_test(
+    name = "cancellation_test",
+    deps = [
+        ":cancellation_token",
+        ":channels",
+        ":locks",
+        "//future",
+        "//future:combinators",
+        "//future:streams",
+        "//future/sync/internal:scenario",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+    ],
+)
+
+pollen_test(
+    name = "channels_test",
+    deps = [
+        ":channels",
+        "//future:streams",
+        "//future/internal:by_hand",
+        "@abseil-cpp//absl/status",
+    ],
+)
+
+pollen_test(
+    name = "locks_test",
+    deps = [
+        ":cancellation_token",
+        ":locks",
+        "//future:blocking_wait",
+        "//future/internal:by_hand",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
     ],
 )

@@ -44,3 +44,15 @@ pollen_library(
         "@abseil-cpp//absl/status",
     ],
 )
+
+pollen_library(
+    name = "scenario",
+    testonly = True,
+    hdrs = ["scenario.h"],
+    deps = [
+        "//future",
+        "//future:combinators",
+        "//future:core",
+        "//future/internal:value",
+    ],
+)

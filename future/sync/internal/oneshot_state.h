@@ -58,9 +58,7 @@ class OneshotState : public Pooled {
   // Drops an end. The second to go frees the state.
   template <bool kReceiver>
   struct Dropper {
-    void operator()(OneshotState* state) const {
-      const std::optional<T> unwanted = state->Leave(kReceiver);
-    }
+    void operator()(OneshotState* state) const { state->Leave(kReceiver); }
   };
 
  private:
@@ -74,6 +72,7 @@ class OneshotState : public Pooled {
     if (!std::exchange(closed_, true)) queue_.CallAll(held);
   }
 
+  // Returns a value that nobody wants, to be destroyed unlocked.
   std::optional<T> Leave(bool receiver) {
     std::unique_ptr<OneshotState> last;
     Section held(mutex_);
