@@ -8,17 +8,26 @@
 //     as a clean end and a refused connect would never finish.
 // Q3. A fetch uses a filter that another thread has just deleted and freed.
 // Q4. A closed queue is freed by a thread that races with the next kqueue().
+//
+// One difference shows: it refuses an eventfd, so WaitFd falls back on a timer.
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/types.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstddef>
 #include <cstdint>
 #include <ctime>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "absl/base/config.h"
@@ -113,10 +122,7 @@ class EmulatedQueue final : public EventQueue {
 
   // Returns zero or an errno.
   int Start() {
-    for (Descriptor* alias : {&read_alias_, &write_alias_}) {
-      *alias = Descriptor(::fcntl(queue_, F_DUPFD_CLOEXEC, 0));
-      if (!*alias) return errno;
-    }
+    if (const int error = ReserveAliases(2)) return error;
     return ChangeInterrupter(EV_ADD | EV_CLEAR, 0);
   }
 
@@ -139,19 +145,51 @@ class EmulatedQueue final : public EventQueue {
   }
 
  private:
+  // A file, and an index into aliases_. epoll takes each such pair only once.
+  using Seat = std::tuple<dev_t, ino_t, size_t>;
+
+  int ReserveAliases(size_t count) {
+    while (aliases_.size() < count) {
+      Descriptor alias(::fcntl(queue_, F_DUPFD_CLOEXEC, 0));
+      if (!alias) return errno;
+      aliases_.push_back(std::move(alias));
+    }
+    return 0;
+  }
+
   // Q1, Q2: the library sees a socket only for the length of a change, under
-  // one alias for each filter. The epoll entry that it makes lasts as long as
-  // the socket, but its later calls on the alias reach no socket. So a socket
-  // costs no further descriptor, and can be added when the table is full.
-  int ApplyToSocket(Kevent change) {
+  // an alias that no other filter of that file has. The epoll entry that it
+  // makes lasts as long as the socket, but its later calls on the alias reach
+  // no socket. So a socket costs no further descriptor, and can be added when
+  // the table is full, unless a duplicate of it is here already.
+  int ApplyToSocket(const Kevent& change) {
+    const std::lock_guard next(next_in_line_);
+    const std::pair filter(change.ident, change.filter);
+    if ((change.flags & EV_DELETE) != 0) {
+      const auto held = seats_.extract(filter);
+      if (held.empty()) return ENOENT;
+      taken_.erase(held.mapped());
+      return ApplyUnderAlias(change, std::get<2>(held.mapped()));
+    }
+    struct stat file{};
+    if (::fstat(static_cast<int>(change.ident), &file) != 0) return errno;
+    Seat seat(file.st_dev, file.st_ino, 0);
+    size_t& index = std::get<2>(seat);
+    while (taken_.contains(seat)) ++index;
+    if (const int error = ReserveAliases(index + 1)) return error;
+    if (const int error = ApplyUnderAlias(change, index)) return error;
+    taken_.insert(seat);
+    seats_.emplace(filter, seat);
+    return 0;
+  }
+
+  int ApplyUnderAlias(Kevent change, size_t index) {
     const int socket = static_cast<int>(change.ident);
-    const int alias =
-        (change.filter == EVFILT_READ ? read_alias_ : write_alias_).get();
+    const int alias = aliases_[index].get();
     // All 64 bits name the filter, and the low 32 are taken as the descriptor.
     change.ident = uint64_t{change.ident} << 32 | alias;
 
     // Q3, and a fetch must not find the alias in use either.
-    const std::lock_guard next(next_in_line_);
     std::unique_lock lock(in_library_, std::try_to_lock);
     if (!lock) {
       ChangeInterrupter(0, NOTE_TRIGGER);
@@ -170,12 +208,15 @@ class EmulatedQueue final : public EventQueue {
 
   Library& library_;
   const int queue_;
-  Descriptor read_alias_;
-  Descriptor write_alias_;
   // Held while taking in_library_, so that an interrupted fetch cannot go back
   // to sleep ahead of the change that interrupted it.
   std::mutex next_in_line_;
   std::mutex in_library_;
+
+  // Guarded by next_in_line_.
+  std::vector<Descriptor> aliases_;
+  std::map<std::pair<uintptr_t, int16_t>, Seat> seats_;  // By ident and filter.
+  std::set<Seat> taken_;
 };
 
 }  // namespace
