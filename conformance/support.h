@@ -4,6 +4,8 @@
 #ifndef POLLEN_CONFORMANCE_SUPPORT_H_
 #define POLLEN_CONFORMANCE_SUPPORT_H_
 
+#include <sys/resource.h>
+
 #include <atomic>
 #include <cstddef>
 #include <functional>
@@ -120,6 +122,20 @@ Async<void> ServeEcho(TcpListener listener);
 
 // Bytes in which a loss, repeat or swap shows.
 std::string Pattern(size_t size);
+
+// Leaves the process no free descriptor while it lives.
+class FullDescriptorTable {
+ public:
+  FullDescriptorTable() {
+    getrlimit(RLIMIT_NOFILE, &limit_);
+    const rlimit none{.rlim_cur = 3, .rlim_max = limit_.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &none);
+  }
+  ~FullDescriptorTable() { setrlimit(RLIMIT_NOFILE, &limit_); }
+
+ private:
+  rlimit limit_{};
+};
 
 int OpenDescriptors();
 absl::Duration ProcessCpuTime();

@@ -1,7 +1,5 @@
 // TCP under cancellation (R3, R5), abuse (R10) and shutdown (R11).
 
-#include <sys/resource.h>
-
 #include <array>
 #include <cstddef>
 #include <functional>
@@ -170,20 +168,6 @@ TEST_P(Conformance, AnOldEventNeverReachesTheSocketThatReusesItsNumber) {
     }
   });
 }
-
-// Leaves the process no free descriptor while it lives.
-class FullDescriptorTable {
- public:
-  FullDescriptorTable() {
-    getrlimit(RLIMIT_NOFILE, &limit_);
-    const rlimit none{.rlim_cur = 3, .rlim_max = limit_.rlim_max};
-    setrlimit(RLIMIT_NOFILE, &none);
-  }
-  ~FullDescriptorTable() { setrlimit(RLIMIT_NOFILE, &limit_); }
-
- private:
-  rlimit limit_{};
-};
 
 TEST_P(Conformance, AcceptRidesOutAFullDescriptorTable) {
   BlockOn([]() -> Async<void> {
