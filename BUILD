@@ -23,6 +23,7 @@ pollen_library(
         "//reactors:errno_status",
         "//reactors:kqueue",
         "//reactors:time",
+        "//reactors:wait_fd",
         "//runtime",
         "//runtime:auto_reactor",
         "//runtime:by_name",

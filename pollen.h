@@ -51,6 +51,7 @@
 #include "pollen/reactors/kqueue.h"
 #include "pollen/reactors/sleep.h"
 #include "pollen/reactors/timeout.h"
+#include "pollen/reactors/wait_fd.h"
 #include "pollen/runtime/auto_reactor.h"
 #include "pollen/runtime/by_name.h"
 #include "pollen/runtime/runtime.h"

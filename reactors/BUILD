@@ -31,6 +31,7 @@ pollen_library(
         "//future/internal:misuse",
         "//future/internal:mutex",
         "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -84,6 +85,24 @@ pollen_library(
         "//future/internal:owned",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings:cord",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "wait_fd",
+    srcs = ["wait_fd.cc"],
+    hdrs = ["wait_fd.h"],
+    deps = [
+        ":descriptor",
+        ":errno_status",
+        ":reactor",
+        ":time",
+        "//future:core",
+        "//future/internal:misuse",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/time",
     ],
 )

@@ -36,7 +36,8 @@ class Poller {
   virtual ~Poller() = default;
 
   // Returns zero or an errno. An edge-triggered poller starts to watch both
-  // directions here, and must report what is ready already.
+  // directions here, and must report what is ready already. WaitFd also brings
+  // pipes and devices, and several duplicates of one descriptor.
   virtual int Add(int fd, void* token) = 0;
 
   // Called each time an operation has to wait. A level-triggered poller watches

@@ -54,7 +54,8 @@ class Reactor {
   // Ends the current Wait, or the next one that would sleep.
   virtual void Notify() = 0;
 
-  // Takes over a non-blocking socket.
+  // Takes over a non-blocking socket or, for PollReadiness alone, a descriptor
+  // of any kind. Other descriptors may share its open file.
   virtual SourcePtr Open(Descriptor socket) = 0;
 
   // These default to the kernel's clock and TCP. Connect only starts: the

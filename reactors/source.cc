@@ -5,6 +5,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/reactors/driver.h"
 #include "pollen/reactors/reactor.h"
@@ -55,15 +56,29 @@ void Source::Release() {
   if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) delete this;
 }
 
-void Source::Enrol(Context& cx, Waiter& waiter, Direction direction) {
+Poll<IoResult> Source::PollReadiness(Context& cx, Waiter& waiter,
+                                     Interest interest,
+                                     absl::FunctionRef<bool()> is_ready) {
+  return PollAttempt(cx, waiter, interest, [&]() -> IoResult {
+    if (is_ready()) return 0;
+    for (const Direction direction : {Direction::kRead, Direction::kWrite}) {
+      if (!Includes(interest, direction)) continue;
+      const IoResult result = Watch(direction);
+      if (result != kWouldBlock) return result;
+    }
+    return kWouldBlock;
+  });
+}
+
+void Source::Enrol(Context& cx, Waiter& waiter, Interest interest) {
   if (waiter.source_ == nullptr) {
     waiter.source_ = this;
-    waiter.direction_ = direction;
+    waiter.interest_ = interest;
     ++unfinished_;
   }
   waiter.waker_ = cx.waker();
   if (!waiter.is_linked()) waiters_.PushBack(waiter);
-  if (direction == Direction::kRead) FollowReader(ReactorOf(cx));
+  if (Includes(interest, Direction::kRead)) FollowReader(ReactorOf(cx));
 }
 
 IoResult Source::WriteBatched(std::string_view bytes, Waiter& /*waiter*/,
@@ -91,7 +106,7 @@ void Source::Rehome(Reactor* sibling) {
 
 bool Source::HasWaiter(Direction direction) const {
   const Waiter* waiter = waiters_.front();
-  while (waiter != nullptr && waiter->direction_ != direction) {
+  while (waiter != nullptr && !Includes(waiter->interest_, direction)) {
     waiter = waiters_.after(*waiter);
   }
   return waiter != nullptr;
@@ -100,7 +115,7 @@ bool Source::HasWaiter(Direction direction) const {
 void Source::WakeWaiters(Direction direction, WakeList& wakes) {
   for (Waiter* next = waiters_.front(); next != nullptr;) {
     Waiter& waiter = *std::exchange(next, waiters_.after(*next));
-    if (waiter.direction_ != direction) continue;
+    if (!Includes(waiter.interest_, direction)) continue;
     waiter.Unlink();
     wakes.Add(std::move(waiter.waker_));
   }

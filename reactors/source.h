@@ -23,6 +23,7 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/list.h"
 #include "pollen/future/internal/mutex.h"
@@ -42,6 +43,12 @@ inline constexpr IoResult kWouldBlock = -EAGAIN;
 inline constexpr IoResult kRuntimeEnded = -100'000;  // No errno is as large.
 
 enum class Direction : uint8_t { kRead, kWrite };
+enum class Interest : uint8_t { kRead, kWrite, kReadWrite };
+
+constexpr bool Includes(Interest interest, Direction direction) {
+  return interest !=
+         (direction == Direction::kRead ? Interest::kWrite : Interest::kRead);
+}
 
 struct SourceCloser {
   void operator()(Source* source) const;
@@ -90,46 +97,55 @@ class Source : public internal::ListNode {
     Source* source_ = nullptr;  // Set from Pending until Ready.
     Waker waker_;
     int32_t deferred_result_ = kNoResult;
-    Direction direction_ = Direction::kRead;
+    Interest interest_ = Interest::kRead;
   };
+
+  // A system call is far dearer than the awaits that cost one unit.
+  static constexpr int kBudgetPerOperation = 8;
 
   // Each takes effect only in the call that returns Ready, except
   // PollWriteBatched: it may send between polls, and must be given the same
   // bytes until it is ready. A read of zero is the end of the stream.
   [[gnu::always_inline]] Poll<IoResult> PollRead(Context& cx, Waiter& waiter,
                                                  std::span<char> buffer) {
-    return PollAttempt(cx, waiter, Direction::kRead,
+    return PollAttempt(cx, waiter, Interest::kRead,
                        [&] { return buffer.empty() ? 0 : Read(buffer); });
   }
   [[gnu::always_inline]] Poll<IoResult> PollReadChunk(Context& cx,
                                                       Waiter& waiter,
                                                       Chunk& chunk) {
-    return PollAttempt(cx, waiter, Direction::kRead,
+    return PollAttempt(cx, waiter, Interest::kRead,
                        [&] { return ReadChunk(chunk); });
   }
   [[gnu::always_inline]] Poll<IoResult> PollWrite(Context& cx, Waiter& waiter,
                                                   std::string_view bytes) {
-    return PollAttempt(cx, waiter, Direction::kWrite,
+    return PollAttempt(cx, waiter, Interest::kWrite,
                        [&] { return bytes.empty() ? 0 : Write(bytes); });
   }
   [[gnu::always_inline]] Poll<IoResult> PollWriteBatched(
       Context& cx, Waiter& waiter, std::string_view bytes) {
-    return PollAttempt(cx, waiter, Direction::kWrite, [&] {
+    return PollAttempt(cx, waiter, Interest::kWrite, [&] {
       return bytes.empty() ? 0 : WriteBatched(bytes, waiter, cx);
     });
   }
   Poll<IoResult> PollShutdown(Context& cx, Waiter& waiter) {
-    return PollAttempt(cx, waiter, Direction::kWrite,
+    return PollAttempt(cx, waiter, Interest::kWrite,
                        [&] { return ShutdownWrite(); });
   }
   Poll<IoResult> PollAccept(Context& cx, Waiter& waiter, NewSocket& accepted) {
-    return PollAttempt(cx, waiter, Direction::kRead,
+    return PollAttempt(cx, waiter, Interest::kRead,
                        [&] { return Accept(accepted); });
   }
   Poll<IoResult> PollConnect(Context& cx, Waiter& waiter) {
-    return PollAttempt(cx, waiter, Direction::kWrite,
+    return PollAttempt(cx, waiter, Interest::kWrite,
                        [&] { return FinishConnect(); });
   }
+
+  // Bare readiness, for a caller that makes its own system calls. Gives zero
+  // once `is_ready` returns true, or why the source cannot wait. `is_ready`
+  // runs under the source's lock, so no event can slip in behind it.
+  Poll<IoResult> PollReadiness(Context& cx, Waiter& waiter, Interest interest,
+                               absl::FunctionRef<bool()> is_ready);
 
   // References for the reactor's own use. They keep the memory, not the socket.
   void Retain();
@@ -154,6 +170,10 @@ class Source : public internal::ListNode {
                                 const Context& cx);
 
   // The rest also run under mutex().
+
+  // Arranges a WakeWaiters for when `direction` next becomes ready; the first
+  // call also counts what is ready already. Returns kWouldBlock, or why not.
+  virtual IoResult Watch(Direction /*direction*/) { return -ENOTSUP; }
 
   // `waiter` is being dropped: let go of any bytes kept for it.
   virtual void Abandon(Waiter& /*waiter*/) {}
@@ -180,14 +200,11 @@ class Source : public internal::ListNode {
   friend class Reactor;
   friend struct SourceCloser;
 
-  // A system call is far dearer than the awaits that cost one unit.
-  static constexpr int kBudgetPerOperation = 8;
-
   // Inline because a system call empties the processor's return predictor, so
   // each frame above one costs about 20 ns.
   template <typename Attempt>
   [[gnu::always_inline]] Poll<IoResult> PollAttempt(Context& cx, Waiter& waiter,
-                                                    Direction direction,
+                                                    Interest interest,
                                                     Attempt attempt) {
     if (cx.ShouldYield()) return Pending();
     const internal::MutexLock lock(mutex_);
@@ -196,7 +213,7 @@ class Source : public internal::ListNode {
       result = home_ == nullptr ? kRuntimeEnded : attempt();
     }
     if (result == kWouldBlock) {
-      Enrol(cx, waiter, direction);
+      Enrol(cx, waiter, interest);
       return Pending();
     }
     Dismiss(waiter);
@@ -211,7 +228,7 @@ class Source : public internal::ListNode {
     --unfinished_;
   }
 
-  void Enrol(Context& cx, Waiter& waiter, Direction direction);
+  void Enrol(Context& cx, Waiter& waiter, Interest interest);
   void FollowReader(Reactor* here);
   void Withdraw(Waiter& waiter);
   void EndWithRuntime(WakeList& wakes);

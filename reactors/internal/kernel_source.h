@@ -32,7 +32,7 @@ class KernelSource : public Source {
   IoResult FinishConnect() override;
 
   // Arranges a MarkReady for `direction`. Returns kWouldBlock, or why not.
-  virtual IoResult Watch(Direction direction) = 0;
+  IoResult Watch(Direction direction) override = 0;
 
   int fd() const { return socket_.get(); }
   void CloseDescriptor() { socket_ = Descriptor(); }
