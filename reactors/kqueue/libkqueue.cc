@@ -173,6 +173,8 @@ class EmulatedQueue final : public EventQueue {
     }
     struct stat file{};
     if (::fstat(static_cast<int>(change.ident), &file) != 0) return errno;
+    // The library leaks a filter each time it refuses a file of no type.
+    if ((file.st_mode & S_IFMT) == 0) return ENOTSUP;
     Seat seat(file.st_dev, file.st_ino, 0);
     size_t& index = std::get<2>(seat);
     while (taken_.contains(seat)) ++index;
