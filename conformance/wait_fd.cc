@@ -261,8 +261,8 @@ TEST_P(Conformance, WaitFdLeavesASocketsErrorForTheCaller) {
     const Descriptor client(::socket(AF_INET, SOCK_STREAM, 0));
     TcpListener listener = co_await Listen();
     const RawAddress server = listener.local_address().ToRaw();
-    // If interrupted, it goes on by itself.
-    (void)::connect(client.get(), server.get(), server.size);
+    EXPECT_TRUE(::connect(client.get(), server.get(), server.size) == 0 ||
+                errno == EINTR);  // It goes on by itself.
     std::optional<TcpStream> accepted = (co_await listener.Accept()).value();
     Send(client);
     co_await ReadExactly(*accepted, 1);
