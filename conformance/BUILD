@@ -6,10 +6,13 @@ pollen_library(
     name = "conformance",
     testonly = True,
     srcs = [
+        "blocking_jobs.cc",
         "cancellation.cc",
+        "composition.cc",
         "conformance.cc",
         "misuse.cc",
         "scheduling.cc",
+        "task_tools.cc",
         "tasks.cc",
         "tcp.cc",
         "tcp_hazards.cc",

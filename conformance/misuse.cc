@@ -27,6 +27,10 @@ TEST_P(Conformance, BlockingInsideATaskIsNamed) {
   EXPECT_DEATH(
       BlockOn([]() -> Async<void> { co_return Spawn(Yield()).BlockingGet(); }),
       "BlockingGet was called inside a task");
+  EXPECT_DEATH(BlockOn([]() -> Async<void> {
+                 co_return (void) MakeChannel<int>(1).receiver.BlockingRecv();
+               }),
+               "BlockingRecv was called inside a task");
 }
 
 TEST_P(Conformance, AwaitingAHandleWithNoResultIsNamed) {
@@ -71,6 +75,8 @@ TEST_P(Conformance, ACycleOfWaitsIsNamed) {
 
 TEST_P(Conformance, EndingARuntimeFromItsOwnTaskIsNamed) {
   EXPECT_DEATH(BlockOn([&]() -> Async<void> { co_return EndRuntime(); }),
+               "destroyed by one of its own tasks");
+  EXPECT_DEATH(BlockOn([&] { return SpawnBlocking([&] { EndRuntime(); }); }),
                "destroyed by one of its own tasks");
 }
 

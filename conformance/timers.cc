@@ -1,6 +1,8 @@
-// Sleep and Timeout.
+// Sleep, Timeout and Interval.
 
 #include <atomic>
+#include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -121,6 +123,56 @@ TEST_P(Conformance, TimeoutDestroysItsFutureButOnlyBorrowsAHandle) {
     gate.Open();
     EXPECT_TRUE((co_await handle.Result()).ok());
   });
+}
+
+TEST_P(Conformance, AnIntervalKeepsItsScheduleAndADroppedTickLosesNone) {
+  BlockOn([]() -> Async<void> {
+    constexpr absl::Duration kPeriod = absl::Microseconds(300);
+    Interval interval(kPeriod, MissedTicks::kBurst);
+    Instant due = co_await interval.Tick();
+    for (int ticks = 0; ticks < 5;) {
+      const auto tick = co_await Timeout(absl::ZeroDuration(), interval.Tick());
+      if (!tick.ok()) continue;
+      EXPECT_EQ(*tick, due += kPeriod);
+      EXPECT_GE(Now(), due);
+      ++ticks;
+    }
+    const std::vector<Instant> more =
+        co_await Collect(Take(std::move(interval), 2));
+    EXPECT_EQ(more.at(1), due + 2 * kPeriod);
+  });
+}
+
+TEST_P(Conformance, AnIntervalThatFellBehindFollowsItsPolicy) {
+  BlockOn([]() -> Async<void> {
+    constexpr absl::Duration kPeriod = absl::Milliseconds(1);
+    const Instant now = Now();
+    const Instant start = now - 10.5 * kPeriod;
+    const auto second_tick = [&](MissedTicks policy) -> Async<Instant> {
+      co_return (
+          co_await Collect(Take(Interval(start, kPeriod, policy), 2)))[1];
+    };
+    EXPECT_EQ(co_await second_tick(MissedTicks::kBurst), start + kPeriod);
+    EXPECT_GE(co_await second_tick(MissedTicks::kDelay), now + kPeriod);
+    const Instant skipped_to = co_await second_tick(MissedTicks::kSkip);
+    EXPECT_GT(skipped_to, now);
+    EXPECT_EQ((skipped_to - start) % kPeriod, absl::ZeroDuration());
+  });
+}
+
+TEST_P(Conformance, AnIntervalCanBeResetUnderATickAndMayBeInfinite) {
+  BlockOn([]() -> Async<void> {
+    Interval interval(absl::InfiniteDuration());
+    co_await interval.Tick();
+    const Instant soon = Now();
+    const auto reset = [&]() -> Async<void> {
+      co_return interval.ResetAt(soon);
+    };
+    EXPECT_EQ((co_await Join(interval.Tick(), reset())).first, soon);
+    auto never = interval.Tick();
+    EXPECT_FALSE(co_await PollOnce(never));
+  });
+  EXPECT_DEATH((void)Interval(absl::ZeroDuration()), "period of zero");
 }
 
 }  // namespace

@@ -85,9 +85,12 @@ pollen_test(
     name = "locks_test",
     deps = [
         ":cancellation_token",
+        ":channels",
         ":locks",
         "//future:blocking_wait",
+        "//future/internal:block_pool",
         "//future/internal:by_hand",
+        "@abseil-cpp//absl/base:config",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],

@@ -1,22 +1,44 @@
 #include <cstddef>
+#include <cstdlib>
 #include <deque>
 #include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "absl/base/config.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "gtest/gtest.h"
 #include "pollen/future/blocking_wait.h"
+#include "pollen/future/internal/block_pool.h"
 #include "pollen/future/internal/by_hand.h"
 #include "pollen/future/sync/barrier.h"
 #include "pollen/future/sync/cancellation_token.h"
+#include "pollen/future/sync/channel.h"
 #include "pollen/future/sync/mutex.h"
 #include "pollen/future/sync/notify.h"
 #include "pollen/future/sync/once_cell.h"
 #include "pollen/future/sync/rw_lock.h"
 #include "pollen/future/sync/semaphore.h"
+
+// The sanitizers have their own.
+#if !defined(ABSL_HAVE_ADDRESS_SANITIZER) && \
+    !defined(ABSL_HAVE_THREAD_SANITIZER)
+#define POLLEN_COUNTS_ALLOCATIONS
+static thread_local int allocations = 0;
+
+[[gnu::noinline]] void* operator new(size_t size) {
+  ++allocations;
+  return std::malloc(size);
+}
+[[gnu::noinline]] void operator delete(void* block) noexcept {
+  std::free(block);
+}
+void operator delete(void* block, size_t /*size*/) noexcept {
+  operator delete(block);
+}
+#endif
 
 namespace pollen {
 namespace {
@@ -194,6 +216,37 @@ TEST_F(Locks, ADeepTreeOfTokensUsesConstantStack) {
   chain.front().Cancel();
   EXPECT_TRUE(chain.back().is_cancelled());
 }
+
+#ifdef POLLEN_COUNTS_ALLOCATIONS
+TEST_F(Locks, WaitingAllocatesNothing) {
+  const auto expect_free = [&](auto wait, auto release) {
+    const int before = allocations;
+    const ptrdiff_t pooled = internal::PooledBytes();
+    EXPECT_TRUE(IsPending(wait));
+    EXPECT_EQ(internal::PooledBytes(), pooled);
+    release();
+    EXPECT_FALSE(IsPending(wait));
+    EXPECT_EQ(allocations, before);
+  };
+  AsyncMutex mutex;
+  expect_free(mutex.Lock(),
+              [held = mutex.TryLock()]() mutable { held.reset(); });
+  AsyncRwLock lock;
+  expect_free(lock.Write(),
+              [held = lock.TryRead()]() mutable { held.reset(); });
+  Semaphore semaphore(0);
+  expect_free(semaphore.Acquire(), [&] { semaphore.AddPermits(1); });
+  Notify notify;
+  expect_free(notify.Wait(), [&] { notify.NotifyAll(); });
+  Barrier barrier(2);
+  expect_free(barrier.Wait(), [&] { Finish(barrier.Wait()); });
+  const CancellationToken token;
+  expect_free(token.Cancelled(), [&] { token.Cancel(); });
+  const Channel<int> ends = MakeChannel<int>(1);
+  ASSERT_TRUE(ends.sender.TrySend(1).ok());
+  expect_free(ends.sender.Send(2), [&] { ends.receiver.TryRecv(); });
+}
+#endif
 
 TEST_F(Locks, AWakerMayUseTheLockThatCallsIt) {
   Semaphore semaphore(0);
