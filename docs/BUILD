@@ -9,3 +9,8 @@ page_program(
     name = "guide",
     page = "guide.md",
 )
+
+page_program(
+    name = "composing",
+    page = "composing.md",
+)
