@@ -15,9 +15,10 @@ pollen_binary(
     srcs = ["matrix_main.cc"],
     data = [
         ":pollen_worker",
+        "//bench/peers:bare_threads",
         "//bench/peers:epoll_echo",
         "//bench/peers:io_uring_echo",
-        "//bench/peers:tokio",
+        "//bench/peers:provision.sh",
         "//examples/echo",
     ],
     deps = [
@@ -61,6 +62,7 @@ pollen_binary(
     srcs = ["pollen_worker.cc"],
     deps = [
         ":pollen_routines",
+        ":worker_protocol",
         "//:pollen",
         "@abseil-cpp//absl/flags:flag",
         "@abseil-cpp//absl/flags:parse",
@@ -89,6 +91,7 @@ pollen_library(
     hdrs = ["catalog.h"],
     deps = [
         ":echo_methods",
+        ":name_filter",
         ":routine_methods",
         ":workload",
     ],
@@ -112,6 +115,12 @@ pollen_library(
         ":child_process",
         ":name_filter",
     ],
+)
+
+pollen_library(
+    name = "worker_protocol",
+    hdrs = ["worker_protocol.h"],
+    visibility = ["//bench/peers:__pkg__"],
 )
 
 pollen_library(

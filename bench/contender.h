@@ -32,7 +32,8 @@ struct Contender {
   // It runs over a compatibility library, so its figures are not its own.
   bool emulated = false;
 
-  Command worker = {};  // Empty if it has none.
+  // Each is empty if it has none.
+  Command worker = {};
   Command server = {};
   std::vector<std::string> spin_flags = {};  // Make the server poll, if it can.
 

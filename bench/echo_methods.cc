@@ -38,6 +38,7 @@ std::vector<int> ServerCpus(std::vector<int> cpus, int threads) {
 // `use`.
 absl::StatusOr<Sample> WithServer(const Contender& contender,
                                   const EchoLoad& load, auto use) {
+  if (contender.server.empty()) return absl::UnimplementedError("no server");
   if (const int needed = load.connections + kOtherDescriptors;
       RaiseDescriptorLimit() < needed) {
     return absl::ResourceExhaustedError(

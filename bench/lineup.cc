@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -20,6 +21,11 @@ namespace {
 constexpr char kWorker[] = "/bench/pollen_worker";
 constexpr char kCurrentThread[] = "Tokio current_thread";
 constexpr char kMultiThread[] = "Tokio multi_thread";
+constexpr char kBareThreads[] = "bare threads";
+
+std::string AsioFamily(int threads) {
+  return absl::StrCat("Asio ", threads, threads == 1 ? " thread" : " threads");
+}
 
 std::string BareCFamily(std::string_view reactor) {
   return absl::StrCat("C ", reactor);
@@ -41,7 +47,8 @@ Contender Pairing(const std::string& root, const std::string& executor,
       .worker = with_flags(kWorker),
       .server = with_flags("/examples/echo/echo"),
       .spin_flags = {"--pollen_spin=200us"},
-      .rivals = {single ? kCurrentThread : kMultiThread},
+      .rivals = {single ? kCurrentThread : kMultiThread, AsioFamily(threads),
+                 kBareThreads},
   };
   // The C servers have one core, so only a pairing with one core compares.
   if (threads == 1) pairing.rivals.push_back(BareCFamily(reactor));
@@ -68,13 +75,38 @@ Contender Tokio(const std::string& family, const Command& command,
           .family = family};
 }
 
+Contender Asio(const absl::StatusOr<std::string>& program, int threads) {
+  return {.names = {AsioFamily(threads)},
+          .unavailable = program.ok() ? "" : "it could not be built",
+          .threads = threads,
+          .worker = {program.value_or(""), absl::StrCat(threads)},
+          .family = AsioFamily(threads)};
+}
+
+Contender BareThreads(std::string_view sleep, Command worker) {
+  return {.names = {absl::StrCat(kBareThreads, " ", sleep)},
+          .threads = 2,
+          .worker = std::move(worker),
+          .family = kBareThreads};
+}
+
 Contender WithMimalloc(Contender peer, const std::string& library) {
   peer.names = {peer.name() + " mimalloc"};
   if (library.empty()) peer.unavailable = "apt has no libmimalloc here";
   for (Command* command : {&peer.worker, &peer.server}) {
+    if (command->empty()) continue;
     command->insert(command->begin(), {"env", "LD_PRELOAD=" + library});
   }
   return peer;
+}
+
+// The path of what provision.sh calls `name`, or "" if it has none to give.
+absl::StatusOr<std::string> Provision(const std::string& root,
+                                      const std::string& name) {
+  const auto lines =
+      OutputOf({root + "/bench/peers/provision.sh", name}, absl::Minutes(20));
+  if (!lines.ok()) return lines.status();
+  return lines->empty() ? "" : lines->front();
 }
 
 }  // namespace
@@ -97,24 +129,30 @@ absl::StatusOr<std::vector<Contender>> FindPairings(const std::string& root,
 absl::StatusOr<std::vector<Contender>> FindPeers(
     const std::string& root, int threads,
     const std::vector<Contender>& pairings) {
-  auto paths =
-      OutputOf({root + "/bench/peers/provision_tokio.sh"}, absl::Minutes(20));
-  if (!paths.ok()) return paths.status();
-  paths->resize(2);
-  const std::string& tokio = (*paths)[0];
-  const std::string& mimalloc = (*paths)[1];
+  const absl::StatusOr<std::string> tokio = Provision(root, "tokio");
+  if (!tokio.ok()) return tokio.status();
+  const absl::StatusOr<std::string> mimalloc = Provision(root, "mimalloc");
+  if (!mimalloc.ok()) return mimalloc.status();
+  // A machine without conda can still compare with the others.
+  const absl::StatusOr<std::string> asio = Provision(root, "asio");
 
-  const Contender current = Tokio(kCurrentThread, {tokio}, 1);
-  const Contender multi = Tokio(
-      kMultiThread, {tokio, absl::StrCat("--threads=", threads)}, threads);
-  std::vector<Contender> peers = {
-      current,
-      WithMimalloc(current, mimalloc),
-      multi,
-      WithMimalloc(multi, mimalloc),
-      BareC(root, "epoll"),
-      BareC(root, "io_uring"),
+  std::vector<Contender> runtimes = {
+      Tokio(kCurrentThread, {*tokio}, 1),
+      Tokio(kMultiThread, {*tokio, absl::StrCat("--threads=", threads)},
+            threads),
+      Asio(asio, 1),
   };
+  if (threads > 1) runtimes.push_back(Asio(asio, threads));
+  std::vector<Contender> peers;
+  for (const Contender& runtime : runtimes) {
+    peers.push_back(runtime);
+    peers.push_back(WithMimalloc(runtime, *mimalloc));
+  }
+  const std::string bare_threads = root + "/bench/peers/bare_threads";
+  peers.push_back(BareThreads("futex", {bare_threads}));
+  peers.push_back(BareThreads("epoll", {bare_threads, "--epoll"}));
+  peers.push_back(BareC(root, "epoll"));
+  peers.push_back(BareC(root, "io_uring"));
   std::erase_if(peers, [&](const Contender& peer) {
     return std::ranges::none_of(pairings, [&](const Contender& pairing) {
       return std::ranges::count(pairing.rivals, peer.family) > 0;

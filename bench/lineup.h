@@ -18,7 +18,7 @@ absl::StatusOr<std::vector<Contender>> FindPairings(const std::string& root,
                                                     int threads);
 
 // The peers that `pairings` are compared with. The first call on a machine
-// downloads and builds Tokio.
+// downloads and builds Tokio and Asio.
 absl::StatusOr<std::vector<Contender>> FindPeers(
     const std::string& root, int threads,
     const std::vector<Contender>& pairings);

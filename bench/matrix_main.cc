@@ -33,9 +33,11 @@ ABSL_FLAG(std::vector<std::string>, pairing, {"all"},
 ABSL_FLAG(std::vector<std::string>, workload, {},
           "Workloads to run, separated by commas, in place of the short list.");
 ABSL_FLAG(bool, all, false, "Run the long list of workloads.");
-ABSL_FLAG(bool, peers, false,
-          "Also run Tokio and the bare C servers, and print ratios. The first "
-          "use downloads and builds Tokio, which needs cargo.");
+ABSL_FLAG(
+    bool, peers, false,
+    "Also run Tokio, Asio, bare threads and the bare C servers, and print "
+    "ratios. The first use downloads and builds Tokio, which needs cargo, and "
+    "Asio, which needs micromamba, mamba or conda.");
 ABSL_FLAG(int, threads, 2, "Workers for the multi-threaded executors.");
 ABSL_FLAG(int, rounds, 5, "Interleaved rounds. The table shows their median.");
 ABSL_FLAG(absl::Duration, window, absl::Milliseconds(150),

@@ -2,9 +2,9 @@
 //
 //   echo spawn 1000 50000 | pollen_worker --pollen_executor=work_stealing
 
-#include <chrono>
 #include <cstdint>
 #include <iostream>
+#include <optional>
 #include <string>
 
 #include "absl/flags/flag.h"
@@ -12,6 +12,7 @@
 #include "absl/flags/usage.h"
 #include "absl/status/statusor.h"
 #include "pollen/bench/pollen_routines.h"
+#include "pollen/bench/worker_protocol.h"
 #include "pollen/pollen.h"
 
 ABSL_FLAG(
@@ -37,18 +38,12 @@ int ListPairings() {
   return 0;
 }
 
-struct Answer {
-  int64_t checksum;
-  std::chrono::nanoseconds elapsed;
-};
-
 Async<Answer> Time(RoutineFunction routine, int64_t size, int64_t count) {
-  const auto start = std::chrono::steady_clock::now();
-  const int64_t checksum = co_await routine(size, count);
-  co_return Answer{checksum, std::chrono::steady_clock::now() - start};
+  const Stopwatch stopwatch;
+  co_return stopwatch.Stop(co_await routine(size, count));
 }
 
-int AnswerRequests() {
+int Work() {
   absl::StatusOr<Runtime> runtime =
       MakeRuntime({.executor = absl::GetFlag(FLAGS_pollen_executor),
                    .reactor = absl::GetFlag(FLAGS_pollen_reactor),
@@ -57,22 +52,11 @@ int AnswerRequests() {
     std::cerr << "pollen_worker: " << runtime.status().message() << "\n";
     return 1;
   }
-  // Reading std::cin flushes std::cout, so each answer goes out at once.
-  for (std::string name; std::cin >> name;) {
-    int64_t size = 0;
-    int64_t count = 0;
-    if (!(std::cin >> size >> count) || size < 0) {
-      std::cerr << "pollen_worker: expected ROUTINE SIZE COUNT\n";
-      return 1;
-    }
-    if (const RoutineFunction routine = FindRoutine(name)) {
-      const Answer answer = runtime->BlockOn(Time(routine, size, count));
-      std::cout << answer.checksum << " " << answer.elapsed.count() << "\n";
-    } else {
-      std::cout << "unknown\n";
-    }
-  }
-  return 0;
+  return AnswerRequests([&](const Request& request) -> std::optional<Answer> {
+    const RoutineFunction routine = FindRoutine(request.routine);
+    if (routine == nullptr) return std::nullopt;
+    return runtime->BlockOn(Time(routine, request.size, request.count));
+  });
 }
 
 }  // namespace
@@ -83,5 +67,5 @@ int main(int argc, char** argv) {
       "Runs each line 'ROUTINE SIZE COUNT' of its input.");
   absl::ParseCommandLine(argc, argv);
   return absl::GetFlag(FLAGS_list) ? pollen::bench::ListPairings()
-                                   : pollen::bench::AnswerRequests();
+                                   : pollen::bench::Work();
 }

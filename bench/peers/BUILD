@@ -27,8 +27,26 @@ pollen_binary(
     ],
 )
 
-# Only sources: the script builds them when `--peers` asks for Tokio.
-filegroup(
-    name = "tokio",
-    srcs = ["provision_tokio.sh"] + glob(["tokio/**"]),
+pollen_binary(
+    name = "bare_threads",
+    srcs = ["bare_threads.cc"],
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [
+        "//bench:worker_protocol",
+        "//reactors:descriptor",
+    ],
+)
+
+# Builds Tokio and Asio from the checkout when `--peers` asks for them.
+exports_files(
+    ["provision.sh"],
+    visibility = ["//bench:__pkg__"],
+)
+
+# Only so that the linter knows the file.
+pollen_library(
+    name = "asio_worker",
+    srcs = ["asio_worker.cc"],
+    tags = ["manual"],
+    deps = ["//bench:worker_protocol"],
 )

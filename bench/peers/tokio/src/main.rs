@@ -5,13 +5,18 @@
 //!
 //! `--threads` selects `multi_thread` with N workers; without it the runtime is `current_thread`.
 
+mod channels;
+mod combinators;
 mod echo;
 mod routines;
+mod support;
+mod sync;
 
 use std::error::Error;
 use std::future::Future;
 use std::io;
 use std::time::Instant;
+use support::Routine;
 use tokio::runtime::{Builder, Runtime, RuntimeFlavor};
 
 /// Runs `root` where it is fastest. On `multi_thread` that is in a task: the future given to
@@ -23,13 +28,24 @@ fn run<T: Send + 'static>(runtime: &Runtime, root: impl Future<Output = T> + Sen
     }
 }
 
+fn find(name: &str, size: u64, count: u64) -> Option<Routine> {
+    routines::find(name, size, count).or_else(|| {
+        let routine = channels::find(name, size, count)
+            .or_else(|| sync::find(name, size, count))
+            .or_else(|| combinators::find(name, size, count))?;
+        // These wake their root all the time. That is cheap for a task, but costs the future given
+        // to `block_on` a trip through the I/O driver.
+        Some(Box::pin(async { tokio::spawn(routine).await.unwrap() }))
+    })
+}
+
 fn answer_requests(runtime: &Runtime) -> Result<(), Box<dyn Error>> {
     for line in io::stdin().lines() {
         let line = line?;
         let [name, size, count] = line.split_whitespace().collect::<Vec<_>>()[..] else {
             return Err(format!("expected ROUTINE SIZE COUNT, got '{line}'").into());
         };
-        let Some(routine) = routines::find(name, size.parse()?, count.parse()?) else {
+        let Some(routine) = find(name, size.parse()?, count.parse()?) else {
             println!("unknown");
             continue;
         };

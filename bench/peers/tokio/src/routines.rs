@@ -1,48 +1,26 @@
-//! The routines of bench/pollen_routines.cc, in the same shapes.
+//! The scheduling routines of bench/pollen_routines.cc, in the same shapes.
 
+use crate::support::{repeat, sum_of_tasks, Routine};
 use std::future::{pending, Future};
 use std::hint::black_box;
-use std::pin::Pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 use tokio::spawn;
 use tokio::task::yield_now;
 use tokio::time::timeout;
 
-pub type Routine = Pin<Box<dyn Future<Output = u64> + Send>>;
-
 pub fn find(name: &str, size: u64, count: u64) -> Option<Routine> {
     Some(match name {
         "spawn" => Box::pin(spawn_and_join(size, count)),
-        "yield" => Box::pin(sum_of_tasks(size, move || yields(count))),
-        "yield_at_depth" => Box::pin(sum_of_tasks(100, move || yields_at_depth(size, count))),
-        "timeouts" => Box::pin(sum_of_tasks(size, move || timeouts(count))),
+        "yield" => Box::pin(sum_of_tasks(size, move |_| yields(count))),
+        "yield_at_depth" => Box::pin(sum_of_tasks(100, move |_| yields_at_depth(size, count))),
+        "timeouts" => Box::pin(sum_of_tasks(size, move |_| timeouts(count))),
         "fib" => Box::pin(repeat(count, move || fib(size))),
         "skynet" => Box::pin(repeat(count, move || skynet(0, size))),
         "nested_await" => Box::pin(nested_await(size * count)),
         "park" => Box::pin(park(size * count)),
         _ => return None,
     })
-}
-
-async fn repeat<F: Future<Output = u64>>(count: u64, make: impl Fn() -> F) -> u64 {
-    let mut sum = 0;
-    for _ in 0..count {
-        sum += make().await;
-    }
-    sum
-}
-
-async fn sum_of_tasks<F>(tasks: u64, make: impl Fn() -> F) -> u64
-where
-    F: Future<Output = u64> + Send + 'static,
-{
-    let handles: Vec<_> = (0..tasks).map(|_| spawn(make())).collect();
-    let mut sum = 0;
-    for handle in handles {
-        sum += handle.await.unwrap();
-    }
-    sum
 }
 
 async fn spawn_and_join(batch: u64, count: u64) -> u64 {
