@@ -73,7 +73,11 @@ pollen_binary(
 
 pollen_library(
     name = "pollen_routines",
-    srcs = ["pollen_routines.cc"],
+    srcs = [
+        "pollen_channels.cc",
+        "pollen_routines.cc",
+        "pollen_sync.cc",
+    ],
     hdrs = ["pollen_routines.h"],
     deps = [
         "//:pollen",

@@ -5,13 +5,16 @@
 #include <vector>
 
 #include "pollen/bench/echo_methods.h"
+#include "pollen/bench/name_filter.h"
 #include "pollen/bench/routine_methods.h"
 #include "pollen/bench/workload.h"
 
 namespace pollen::bench {
 namespace {
 
-constexpr int kTasksAtDepth = 100;  // Fixed by the routine.
+// Fixed by the routines.
+constexpr int kTasksAtDepth = 100;
+constexpr int kListeners = 4;
 
 int64_t Size(int64_t size) { return size; }
 
@@ -25,10 +28,68 @@ int64_t Fibonacci(int64_t n) {
   return current;
 }
 
+int64_t SumFromOne(int64_t size) { return SumOfIndices(size + 1); }
+
+int64_t OneAndTwo(int64_t size) { return size * (1 + 2); }
+
+int64_t SumForEachListener(int64_t size) {
+  return kListeners * SumOfIndices(size);
+}
+
+int64_t SumOfEvenTriples(int64_t size) {
+  return 6 * SumOfIndices((size + 1) / 2);
+}
+
+// A workload named after its routine, in the group "sync" and in `groups`. A
+// repetition is `operations` operations for each unit of `size`.
+Workload Sync(const Routine& routine, Names groups = {}, int operations = 1) {
+  groups.insert(groups.begin(), {routine.name, "sync"});
+  return {std::move(groups),
+          TimePerOperation(routine, routine.size * operations)};
+}
+
+std::vector<Workload> SyncWorkloads() {
+  return {
+      Sync({"channel_uncontended", 1000, Size}, {"channels"}),
+      Sync({"ping_pong", 100, Size}, {"channels", "default"}),
+      Sync({"fan_in", 4, SumFromOne}, {"channels"}),
+      Sync({"fan_in_unbounded", 4, SumFromOne}, {"channels"}),
+      Sync({"select", 100, OneAndTwo}, {"channels"}, 2),
+      Sync({"oneshot_uncontended", 1000, Size}, {"channels", "oneshot"}),
+      Sync({"oneshot_contended", 1000, Size}, {"channels", "oneshot"}),
+      Sync({"broadcast_uncontended", 1000, Size}, {"channels", "broadcast"}),
+      Sync({"broadcast_contended", 256, SumForEachListener},
+           {"channels", "broadcast"}, kListeners),
+      Sync({"watch_uncontended", 1000, Size}, {"channels", "watch"}),
+      Sync({"watch_contended", 4, Size}, {"channels", "watch"}),
+
+      Sync({"mutex_uncontended", 1000, Size}, {"mutex"}),
+      Sync({"mutex_contended", 8, Size}, {"mutex", "default"}),
+      Sync({"rwlock_uncontended", 1000, Size}, {"rwlock"}, 2),
+      Sync({"rwlock_contended", 8, Size}, {"rwlock"}),
+      Sync({"semaphore_uncontended", 1000, Size}, {"semaphore"}),
+      Sync({"semaphore_contended", 8, Size}, {"semaphore"}),
+      Sync({"notify_uncontended", 1000, Size}, {"notify"}),
+      Sync({"notify_contended", 100, Size}, {"notify"}),
+      Sync({"barrier_uncontended", 1000, Size}, {"barrier"}),
+      Sync({"barrier_contended", 8, Size}, {"barrier"}),
+      Sync({"cancellation_uncontended", 1000, Size}, {"cancellation"}),
+      Sync({"cancellation_contended", 100, Size}, {"cancellation"}),
+
+      Sync({"join", 100, Size}, {"combinators"}),
+      Sync({"join_all", 10'000, SumOfIndices}, {"combinators"}),
+      Sync({"stream", 1000, SumOfEvenTriples}, {"combinators"}),
+      Sync({"for_each_concurrent", 1000, SumOfIndices}, {"combinators"}),
+
+      Sync({"spawn_blocking", 10, Size}, {"thread_hop"}),
+      Sync({"foreign_wake", 10, Size}, {"thread_hop"}),
+  };
+}
+
 }  // namespace
 
 // A new workload is one entry here. If it names a new routine, that goes in
-// pollen_routines.cc, and in each peer that should take part.
+// Pollen's worker, and in each peer that should take part.
 std::vector<Workload> AllWorkloads() {
   std::vector<Workload> workloads = {
       {{"spawn", "spawn_and_join", "spawn_join", "default"},
@@ -60,6 +121,9 @@ std::vector<Workload> AllWorkloads() {
        TimePerOperation({"yield_at_depth", 100, TasksAtDepth}, kTasksAtDepth)},
       {{"parked_task"}, BytesPerItem({"park", 500'000, Size})},
   };
+  for (Workload& workload : SyncWorkloads()) {
+    workloads.push_back(std::move(workload));
+  }
   for (Workload& workload : workloads) workload.names.push_back("all");
   return workloads;
 }

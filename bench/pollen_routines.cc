@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <cstdint>
-#include <map>
+#include <numeric>
+#include <ranges>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "absl/base/attributes.h"
@@ -14,31 +16,7 @@
 namespace pollen::bench {
 namespace {
 
-using Handles = std::vector<JoinHandle<int64_t>>;
-
-// Joins the tasks in order and leaves `handles` empty.
-Async<int64_t> Sum(Handles& handles) {
-  int64_t sum = 0;
-  for (JoinHandle<int64_t>& handle : handles) sum += co_await handle;
-  handles.clear();
-  co_return sum;
-}
-
-template <auto kTask>
-Async<int64_t> SumOfTasks(int64_t tasks, auto... arguments) {
-  Handles handles;
-  for (int64_t i = 0; i < tasks; ++i) {
-    handles.push_back(Spawn(kTask(arguments...)));
-  }
-  co_return co_await Sum(handles);
-}
-
-template <auto kJob>
-Async<int64_t> Repeat(int64_t size, int64_t count) {
-  int64_t sum = 0;
-  for (int64_t i = 0; i < count; ++i) sum += co_await kJob(size);
-  co_return sum;
-}
+constexpr int kConcurrency = 16;
 
 // Not inlined, so the compiler cannot elide its frame.
 ABSL_ATTRIBUTE_NOINLINE Async<int64_t> Identity(int64_t value) {
@@ -121,10 +99,63 @@ Async<int64_t> Park(int64_t tasks) {
   co_return parked.load(std::memory_order_relaxed);
 }
 
+Async<int64_t> Joins(int64_t count) {
+  int64_t done = 0;
+  for (; done < count; ++done) co_await Join(Yield(), Yield());
+  co_return done;
+}
+
+Async<int64_t> AfterYield(int64_t value) {
+  co_await Yield();
+  co_return value;
+}
+
+Async<int64_t> JoinAllOf(int64_t size) {
+  std::vector<Async<int64_t>> futures;
+  futures.reserve(size);
+  for (int64_t i = 0; i < size; ++i) futures.push_back(AfterYield(i));
+  const std::vector<int64_t> values = co_await JoinAll(std::move(futures));
+  co_return std::reduce(values.begin(), values.end());
+}
+
+auto Indices(int64_t size) {
+  return Iterate(std::views::iota(int64_t{0}, size));
+}
+
+// Hides `value` from the optimiser, as Rust's black_box does.
+int64_t Opaque(int64_t value) {
+  asm volatile("" : "+m"(value) : : "memory");
+  return value;
+}
+
+Async<int64_t> MapAndFilter(int64_t items) {
+  int64_t sum = 0;
+  auto triples = Map(Indices(items), [](int64_t i) { return Opaque(3 * i); });
+  auto even = Filter(std::move(triples), [](int64_t i) { return i % 2 == 0; });
+  co_await ForEach(std::move(even), [&](int64_t i) { sum += i; });
+  co_return sum;
+}
+
+Async<int64_t> Concurrently(int64_t items) {
+  int64_t sum = 0;
+  co_await ForEach(Indices(items), kConcurrency, [&](int64_t i) -> Async<void> {
+    co_await Yield();
+    sum += i;
+  });
+  co_return sum;
+}
+
 }  // namespace
 
+Async<int64_t> Sum(Handles& handles) {
+  int64_t sum = 0;
+  for (JoinHandle<int64_t>& handle : handles) sum += co_await handle;
+  handles.clear();
+  co_return sum;
+}
+
 RoutineFunction FindRoutine(std::string_view name) {
-  const std::map<std::string_view, RoutineFunction> routines = {
+  Routines routines = {
       {"spawn", SpawnAndJoin},
       {"yield", SumOfTasks<Yields, int64_t>},
       {"yield_at_depth", TasksAtDepth},
@@ -133,7 +164,13 @@ RoutineFunction FindRoutine(std::string_view name) {
       {"skynet", Repeat<SkynetRoot>},
       {"nested_await", Repeat<NestedAwaits>},
       {"park", Repeat<Park>},
+      {"join", SumOfTasks<Joins, int64_t>},
+      {"join_all", Repeat<JoinAllOf>},
+      {"stream", Repeat<MapAndFilter>},
+      {"for_each_concurrent", Repeat<Concurrently>},
   };
+  routines.merge(ChannelRoutines());
+  routines.merge(SyncRoutines());
   const auto found = routines.find(name);
   return found == routines.end() ? nullptr : found->second;
 }
