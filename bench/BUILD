@@ -46,12 +46,17 @@ pollen_binary(
 pollen_test(
     name = "matrix_test",
     size = "medium",
-    data = [":matrix_main"],
+    data = [
+        ":matrix_main",
+        "//bench/peers:bare_threads",
+    ],
     deps = [
         ":catalog",
         ":child_process",
         ":workload",
+        "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
     ],
 )
 

@@ -1,9 +1,12 @@
 // Runs the matrix as a user does, at tiny sizes.
 
+#include <algorithm>
 #include <cstdlib>
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/strings/str_join.h"
+#include "absl/time/time.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "pollen/bench/catalog.h"
@@ -55,6 +58,22 @@ TEST(Matrix, RunsOnlyWhatIsNamed) {
       Matrix("--pairing=Single-Thread/epoll --workload=fork-join");
   EXPECT_THAT(output, ContainsRegex("single_thread\\+epoll \\| +[0-9.]+$"));
   EXPECT_THAT(output, Not(HasSubstr("thread_pool")));
+}
+
+// The other workers among the peers need a download.
+TEST(BareThreads, TakesPartInTheThreadHopsAlone) {
+  constexpr char kProgram[] = "bench/peers/bare_threads";
+  for (const Command& worker : {Command{kProgram}, {kProgram, "--epoll"}}) {
+    for (const Workload& workload : AllWorkloads()) {
+      const bool hop = std::ranges::count(workload.names, "thread_hop") > 0;
+      const auto sample = workload.method.measure(
+          {.names = {"bare threads"}, .worker = worker},
+          {.window = absl::Milliseconds(1), .tiny = true});
+      EXPECT_EQ(sample.status().code(),
+                hop ? absl::StatusCode::kOk : absl::StatusCode::kUnimplemented)
+          << workload.name() << ": " << sample.status();
+    }
+  }
 }
 
 TEST(Matrix, RefusesBadFlags) {
