@@ -12,11 +12,11 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <map>
 #include <optional>
+#include <sstream>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -49,8 +49,8 @@ struct ManyThreads {
 // results. A count in the completion handlers is Asio's cheapest join.
 template <typename Mode>
 auto SumOfTasks(Executor executor, int64_t tasks, auto make) {
-  const auto start = [](auto handler, Executor executor, int64_t tasks,
-                        auto make) {
+  const auto start = [](auto handler, const Executor& executor, int64_t tasks,
+                        const auto& make) {
     struct Group {
       void Finish(int64_t result) {
         sum += result;
@@ -64,6 +64,7 @@ auto SumOfTasks(Executor executor, int64_t tasks, auto make) {
       typename Mode::Counter left;
       typename Mode::Counter sum = 0;
     };
+    // The extra count keeps the parent suspended until this loop has ended.
     auto* const group = new Group{std::move(handler), tasks + 1};
     for (int64_t i = 0; i < tasks; ++i) {
       asio::co_spawn(executor, make(i),
@@ -247,7 +248,8 @@ std::optional<Answer> Run(const Request& request, int threads) {
 }  // namespace pollen::bench
 
 int main(int argc, char** argv) {
-  const int threads = argc > 1 ? std::atoi(argv[1]) : 1;
+  int threads = 1;
+  if (argc > 1) std::istringstream(argv[1]) >> threads;
   if (argc > 2 || threads < 1) {
     std::cerr << "usage: asio_worker [THREADS]\n";
     return 1;
