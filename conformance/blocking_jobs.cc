@@ -87,6 +87,20 @@ TEST_P(Conformance, JobsGetThreadsUpToTheLimitAndTheRestWaitInOrder) {
   });
 }
 
+TEST_P(Conformance, LoweringTheLimitUnderIdleThreadsStrandsNoJob) {
+  BlockOn([&]() -> Async<void> {
+    Jam jam;
+    std::vector<JoinHandle<void>> jobs(4);
+    for (JoinHandle<void>& job : jobs) job = SpawnBlocking(jam.Job());
+    co_await Until([&] { return jam.started() == 4; });
+    jam.Open();
+    co_await JoinAll(std::move(jobs));
+    co_await Sleep(absl::Milliseconds(2));
+    EXPECT_TRUE(runtime().SetBlockingThreads(2).ok());
+    EXPECT_TRUE((co_await Timeout(kHang, SpawnBlocking([] {}))).ok());
+  });
+}
+
 TEST_P(Conformance, AnIdleJobThreadEndsAndAnotherStartsWhenNeeded) {
   std::atomic<int> ended = 0;
   const auto job = [&ended] {
@@ -117,8 +131,10 @@ TEST_P(Conformance, DroppingAJobNeverWaitsAndOneThatHadNotStartedNeverDoes) {
     EXPECT_EQ(drops, 1);
     auto cancelled = SpawnBlocking(jam.Job());
     cancelled.Cancel();
-    jam.Open();
+    EXPECT_TRUE(cancelled.is_finished());
     EXPECT_TRUE(absl::IsCancelled(co_await cancelled.Result()));
+    jam.Open();
+    co_await SpawnBlocking([] {});
   });
   EXPECT_EQ(jam.started(), 1);
   ASSERT_EQ(log.errors().size(), 1);
@@ -143,13 +159,43 @@ TEST_P(Conformance, DroppingARuntimeEndsItsTasksThenWaitsForItsJobs) {
   EXPECT_TRUE(finished);
 }
 
+TEST_P(Conformance, DroppingARuntimeStillRunsDetachedJobsThatAreQueued) {
+  ASSERT_TRUE(runtime().SetBlockingThreads(1).ok());
+  const RuntimeHandle handle = runtime().handle();
+  absl::Status outlasted;
+  bool ran = false;
+  handle
+      .SpawnBlocking([&outlasted] {
+        outlasted = RuntimeHandle::Current().Spawn(Never()).BlockingResult();
+        absl::SleepFor(absl::Milliseconds(5));
+      })
+      .Detach();
+  handle.SpawnBlocking([&ran] { ran = true; }).Detach();
+  EndRuntime();
+  EXPECT_TRUE(absl::IsCancelled(outlasted));
+  EXPECT_TRUE(ran);
+  EXPECT_TRUE(absl::IsCancelled(handle.SpawnBlocking([] {}).BlockingResult()));
+}
+
+TEST_P(Conformance, ShutdownsDeadlineDoesNotQueueBehindBusyTasks) {
+  constexpr int kTasks = 2000;
+  std::atomic<int> polls = 0;
+  const auto slow = [&polls]() -> Async<void> {
+    ++polls;
+    co_return absl::SleepFor(absl::Milliseconds(5));
+  };
+  for (int i = 0; i < kTasks; ++i) runtime().Spawn(slow).Detach();
+  EXPECT_FALSE(runtime().Shutdown(absl::Milliseconds(1)).ok());
+  EXPECT_LT(polls, kTasks);
+}
+
 // Tasks start jobs that start tasks, and nothing holds a handle.
 Async<void> Relay(int legs, std::atomic<bool>& finished) {
   if (legs % 4 == 0) co_await Sleep(absl::Microseconds(100));
   finished = legs == 0;
   if (legs == 0) co_return;
-  SpawnBlocking([legs, &finished, runtime = RuntimeHandle::Current()] {
-    runtime.Spawn(Relay(legs - 1, finished)).Detach();
+  SpawnBlocking([legs, &finished] {
+    RuntimeHandle::Current().Spawn(Relay(legs - 1, finished)).Detach();
   }).Detach();
 }
 

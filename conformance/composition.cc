@@ -95,17 +95,80 @@ TEST_P(Conformance, ALoopAroundSelectReachesEveryBranchButKeepsItsBias) {
   }
 }
 
-TEST_P(Conformance, AStopThatComesFirstInASelectWinsHoweverBusyTheTaskIs) {
+// Which of `branches` wins, where a null one is never ready.
+Async<size_t> Winner(std::array<const Endless*, 3> branches) {
+  const auto recv = [&](size_t i) -> AnyFuture<std::optional<int>> {
+    if (branches[i] != nullptr) return branches[i]->Recv();
+    return PollFn(
+        [](Context&) -> Poll<std::optional<int>> { return Pending(); });
+  };
+  const size_t winner = (co_await Select(recv(0), recv(1), recv(2))).index();
+  branches[winner]->Refill();
+  co_return winner;
+}
+
+TEST_P(Conformance, SelectStaysFairBesideIdleBranchesAndOtherSelects) {
+  BlockOn([]() -> Async<void> {
+    const Endless a;
+    const Endless b;
+    const Endless c;
+    std::array<int, 3> wins{};
+    int polls = 0;
+    auto loop = [&]() -> Async<void> {
+      for (int i = 0; i < 2000; ++i) {
+        co_await Winner({&a, nullptr, nullptr});
+        ++wins[co_await Winner({&a, &b, i < 1000 ? nullptr : &c})];
+      }
+    };
+    co_await Select(PollFn([&](Context&) -> Poll<void> {
+                      ++polls;
+                      return Pending();
+                    }),
+                    loop());
+    EXPECT_GT(wins[1], 0);
+    EXPECT_GT(wins[2], 0);
+    EXPECT_LT(polls, 200);
+  });
+}
+
+TEST_P(Conformance, AStopOrDeadlineThatComesFirstInASelectAlwaysWins) {
   BlockOn([]() -> Async<void> {
     const Endless work;
-    for (int busy = 120; busy < 140; ++busy) {  // Around a whole budget.
-      const CancellationToken stop;
-      for (int i = 0; i < busy; ++i, work.Refill()) {
-        co_await Select(stop.Cancelled(), work.Recv());
-      }
-      stop.Cancel();
+    const CancellationToken stop;
+    stop.Cancel();
+    for (int i = 0; i < 300; ++i) {
       EXPECT_EQ((co_await Select(stop.Cancelled(), work.Recv())).index(), 0);
+      EXPECT_EQ((co_await Select(SleepUntil({}), work.Recv())).index(), 0);
     }
+  });
+}
+
+Async<void> Tree(int depth, Semaphore& semaphore, int& leaves) {
+  if (depth > 0) {
+    co_await Join(Tree(depth - 1, semaphore, leaves),
+                  Tree(depth - 1, semaphore, leaves));
+  } else {
+    const Semaphore::Permit permit = co_await semaphore.Acquire();
+    ++leaves;
+  }
+}
+
+TEST_P(Conformance, ATreeOfJoinsSharesOneBudget) {
+  Semaphore semaphore(1);
+  int leaves = 0;
+  BlockOn(Select(Tree(10, semaphore, leaves), Yield()));
+  EXPECT_LT(leaves, 300);
+}
+
+TEST_P(Conformance, ASpawnedSendOrRecvKeepsItsEndAlive) {
+  NewRuntime(1).BlockOn([]() -> Async<void> {
+    auto [tx, rx] = MakeChannel<int>(1);
+    auto send = Spawn(tx.Send(5));
+    auto recv = Spawn(Timeout(kHang, rx.Recv()));
+    tx = {};
+    rx = {};
+    EXPECT_EQ((co_await recv).value(), 5);
+    EXPECT_TRUE((co_await send).ok());
   });
 }
 

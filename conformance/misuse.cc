@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -78,6 +79,15 @@ TEST_P(Conformance, EndingARuntimeFromItsOwnTaskIsNamed) {
                "destroyed by one of its own tasks");
   EXPECT_DEATH(BlockOn([&] { return SpawnBlocking([&] { EndRuntime(); }); }),
                "destroyed by one of its own tasks");
+}
+
+TEST_P(Conformance, ShutdownBesideABlockOnIsNamed) {
+  const auto beside = [&]() -> Async<void> {
+    co_return std::thread([&] {
+      runtime().Shutdown(kHang).IgnoreError();
+    }).join();
+  };
+  EXPECT_DEATH(BlockOn(beside), "another thread was in its BlockOn");
 }
 
 TEST_P(Conformance, DroppingASocketUnderItsOperationIsNamed) {

@@ -35,6 +35,8 @@ TEST_P(Conformance, AGroupWithALimitStartsTheRestInOrderAsRoomAppears) {
     }
     gates[4].Open();
     co_await room;
+    for (int i = 0; i < 4; ++i) EXPECT_TRUE(group.TryNext());
+    EXPECT_FALSE(group.TryNext());
     gates[3].Open();
     co_await group.Join();
     EXPECT_TRUE(group.empty());
@@ -112,6 +114,7 @@ TEST_P(Conformance, ChildrenInheritTaskLocalsUnlessSpawnedThroughTheRuntime) {
     group.Spawn(NumberLater());
     EXPECT_EQ(co_await group.Next(), 7);
     EXPECT_EQ(co_await SpawnBlocking(Number), 7);
+    EXPECT_EQ(co_await number.Call(8, [] { return Spawn(NumberLater()); }), 8);
     EXPECT_EQ(co_await RuntimeHandle::Current().Spawn(NumberLater()), -1);
     co_return Spawn(NumberLater());
   };
@@ -195,7 +198,7 @@ TEST_P(Conformance, ShutdownWaitsForACleanUpAndOneThatIsSkippedIsReported) {
 
 TEST_P(Conformance, AHandleSpawnsFromAnyThreadUntilItsRuntimeEnds) {
   EXPECT_FALSE(RuntimeHandle::TryCurrent().has_value());
-  EXPECT_DEATH(RuntimeHandle::Current(), "outside a task");
+  EXPECT_DEATH(RuntimeHandle::Current(), "outside a runtime");
   const RuntimeHandle handle = runtime().handle();
   std::atomic<int> ran = 0;
   std::atomic<int> drops = 0;

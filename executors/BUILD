@@ -41,6 +41,8 @@ pollen_library(
         "//reactors:reactor",
         "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/base:no_destructor",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/time",
@@ -53,7 +55,6 @@ pollen_library(
     srcs = [
         "internal/group.cc",
         "runtime_handle.cc",
-        "spawn_blocking.cc",
         "task_error.cc",
     ],
     hdrs = [
@@ -90,7 +91,6 @@ pollen_library(
         "//reactors:time",
         "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/base:no_destructor",
-        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
@@ -108,6 +108,7 @@ pollen_library(
             "//future",
             "//future:core",
             "//reactors:reactor",
+            "@abseil-cpp//absl/functional:function_ref",
             "@abseil-cpp//absl/status",
             "@abseil-cpp//absl/status:statusor",
             "@abseil-cpp//absl/time",

@@ -4,25 +4,28 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <ranges>
 #include <source_location>
 #include <thread>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "pollen/executors/internal/blocking.h"
-#include "pollen/executors/internal/blocking_pool.h"
 #include "pollen/executors/internal/scope.h"
-#include "pollen/future/internal/misuse.h"
 #include "pollen/future/internal/mutex.h"
 
 namespace pollen {
 
 Executor::Executor(Turnstile* turnstile)
     : turnstile_(turnstile),
-      entrance_(std::make_shared<internal::Entrance>(*this)),
-      blocking_pool_(std::make_shared<internal::BlockingPool>()) {}
+      entrance_(std::make_shared<internal::Entrance>(*this)) {}
 
 void Executor::RunUntilFinished(Task& root) {
   internal::BlockUntilFinished(root);
+}
+
+void Executor::RunUntil(absl::FunctionRef<bool()> done) {
+  while (!done()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 // Until the task is queued, it keeps the executor from shutting down. Inject
@@ -50,10 +53,11 @@ uint64_t Executor::live_tasks() const {
 }
 
 // Newest first: children are then cancelled before the parents that would
-// otherwise destroy them recursively.
+// otherwise destroy them recursively. Strays last: a task that is still listed
+// elsewhere can add to them.
 template <typename Fn>
 void Executor::ForEachListed(Fn visit) {
-  for (internal::TaskList* list : lists_) {
+  for (internal::TaskList* list : std::views::reverse(lists_)) {
     const internal::MutexLock lock(list->mutex);
     for (Task* task = list->tasks.back(); task != nullptr;
          task = list->tasks.before(*task)) {
@@ -63,11 +67,6 @@ void Executor::ForEachListed(Fn visit) {
 }
 
 std::vector<std::source_location> Executor::Shutdown() {
-  if (internal::IsInside(*this) || blocking_pool_->IsInside()) {
-    internal::Misuse(
-        "a Runtime was destroyed by one of its own tasks. Destroy it on the "
-        "thread that called BlockOn, after BlockOn has returned.");
-  }
   {
     const Turnstile::Hold none(nullptr);  // A worker may be waiting for it.
     entrance_->Close();

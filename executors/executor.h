@@ -24,6 +24,7 @@
 #include <source_location>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "pollen/executors/internal/entrance.h"
 #include "pollen/executors/internal/scope.h"
 #include "pollen/executors/task.h"
@@ -42,6 +43,10 @@ class Executor {
   // executor without threads of its own runs its loop here.
   virtual void RunUntilFinished(Task& root);
 
+  // The same until `done`, which it calls at least every millisecond, or
+  // between polls that are longer. Nothing else is running the loop meanwhile.
+  virtual void RunUntil(absl::FunctionRef<bool()> done);
+
   // The rest is for Runtime and RuntimeHandle.
 
   // In order: closes the entrance, stops polling, destroys every task, and
@@ -54,7 +59,6 @@ class Executor {
   uint64_t live_tasks() const;
 
   const std::shared_ptr<internal::Entrance>& entrance() { return entrance_; }
-  internal::BlockingPool& blocking_pool() { return *blocking_pool_; }
 
  protected:
   // With a turnstile, no task's destructors run while another thread holds it.
@@ -80,7 +84,7 @@ class Executor {
 
   Turnstile* const turnstile_;
   const std::shared_ptr<internal::Entrance> entrance_;
-  const std::shared_ptr<internal::BlockingPool> blocking_pool_;
+
   internal::TaskList strays_;
   std::vector<internal::TaskList*> lists_ = {&strays_};
   std::atomic<size_t> injectors_ = 0;

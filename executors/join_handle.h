@@ -36,10 +36,6 @@ namespace pollen {
 class Canceller {
  public:
   Canceller() = default;
-  explicit Canceller(Task& task) {
-    task.Retain();
-    task_ = Waker::Adopt(&task);
-  }
 
   void Cancel() const {
     if (task_) task().Cancel();
@@ -47,6 +43,10 @@ class Canceller {
   bool is_finished() const { return !task_ || task().is_finished(); }
 
  private:
+  template <typename>
+  friend class JoinHandle;
+
+  explicit Canceller(Task& task) : task_(Waker::Adopt(&task)) { task.Retain(); }
   Task& task() const { return static_cast<Task&>(*task_.target()); }
 
   Waker task_;  // For its reference count.
@@ -91,8 +91,8 @@ class [[nodiscard]] JoinHandle {
     if (task_ != nullptr) task_->Cancel();
   }
 
-  // For whoever must be able to cancel it while another awaits it, or after
-  // Detach.
+  // For whoever must be able to cancel it after Detach, or while another awaits
+  // its Result().
   Canceller canceller() const {
     return task_ == nullptr ? Canceller() : Canceller(*task_);
   }
@@ -116,6 +116,11 @@ class [[nodiscard]] JoinHandle {
     return Take();
   }
 
+  // The same for Result().
+  internal::Fallible<T> BlockingResult() {
+    return internal::BlockingWaitAs("JoinHandle::BlockingResult", Result());
+  }
+
   // Whether the task has ended and been destroyed. True if the handle is empty.
   bool is_finished() const { return task_ == nullptr || task_->is_finished(); }
 
@@ -130,7 +135,9 @@ class [[nodiscard]] JoinHandle {
   }
 
   bool PollFinished(Context& cx) {
-    if (!task().PollFinished(cx.waker()) || cx.ShouldYield()) return false;
+    if (!task().PollFinished(cx.waker()) || cx.ShouldYieldOneOff()) {
+      return false;
+    }
     cx.Spend();
     return true;
   }
@@ -139,7 +146,8 @@ class [[nodiscard]] JoinHandle {
     if (task_->was_cancelled()) {
       internal::Misuse(
           "it was cancelled, or its runtime ended, so its JoinHandle has no "
-          "result to give. Await handle.Result(), which gives kCancelled.",
+          "result to give. Use Result() or BlockingResult(), which give "
+          "kCancelled.",
           task_->spawn_site());
     }
     return task_.release()->TakeAndClose();

@@ -5,7 +5,9 @@
 #include <mutex>
 #include <utility>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "pollen/executors/inbox.h"
 #include "pollen/executors/pacer.h"
 #include "pollen/future/status_macros.h"
@@ -25,11 +27,20 @@ class SingleThreadExecutor final : public Executor, Worker {
     {
       const Driver::Ownership ownership(*driver_);
       const Attachment attachment(*this);
-      while (!RunReadyTasks(root)) pacer_.Restart(driver_->Park());
+      const auto done = [&root] { return root.is_finished(); };
+      while (!RunReadyTasks(done)) pacer_.Restart(driver_->Park());
     }
     const std::lock_guard lock(runner_mutex_);
     has_runner_ = false;
     runner_news_.notify_all();
+  }
+
+  void RunUntil(absl::FunctionRef<bool()> done) override {
+    const Driver::Ownership ownership(*driver_);
+    const Attachment attachment(*this);
+    while (!RunReadyTasks(done)) {
+      pacer_.Restart(driver_->Park(Now() + absl::Milliseconds(1)));
+    }
   }
 
  private:
@@ -47,11 +58,12 @@ class SingleThreadExecutor final : public Executor, Worker {
     return !std::exchange(has_runner_, true);
   }
 
-  // Returns true when `root` has finished, or false when none is ready.
-  bool RunReadyTasks(const Task& root) {
+  // Returns true when `done` does, or false when no task is ready.
+  template <typename Done>
+  bool RunReadyTasks(Done done) {
     const Turnstile::Hold hold(&turnstile_);
     inbox_.Take(ready_);
-    while (!root.is_finished()) {
+    while (!done()) {
       Task* const task = ready_.Pop();
       if (task == nullptr) return false;
       if (Run(*task)) ready_.Push(*task);

@@ -26,15 +26,6 @@ Worker* CurrentWorkerOf(const Executor* executor) {
 
 }  // namespace
 
-inline void Task::Inherit(const Scope* scope) {
-  if (executor_ != nullptr) return;
-  if (scope == nullptr) internal::SpawnedOutsideRuntime(spawn_site_);
-  executor_ = scope->executor;
-  if (scope->task != nullptr && scope->task->bindings_ != nullptr) {
-    bindings_ = scope->task->bindings_;
-  }
-}
-
 inline void Task::Count(Worker* worker,
                         std::atomic<uint64_t> internal::TaskList::* count) {
   if (worker != nullptr) [[likely]] {
@@ -45,20 +36,34 @@ inline void Task::Count(Worker* worker,
   }
 }
 
-void Task::Bind() { Inherit(current_scope); }
-
-void Task::Start() {
-  Inherit(current_scope);
+// Returns the calling thread's worker, if that is one of the executor's.
+inline Worker* Task::BindTo(const Scope* scope) {
+  if (executor_ == nullptr) {
+    if (scope == nullptr) internal::SpawnedOutsideRuntime(spawn_site_);
+    executor_ = scope->executor;
+    if (scope->task != nullptr && scope->task->bindings_ != nullptr) {
+      bindings_ = scope->task->bindings_;
+    }
+  }
   Worker* const worker = CurrentWorkerOf(executor_);
   Count(worker, &internal::TaskList::started);
+  return worker;
+}
+
+inline void Task::ScheduleFirstOn(Worker* worker) {
   if (worker != nullptr) [[likely]] {
     return worker->PushSpawned(*this);
   }
   executor_->Deliver(*this);
 }
 
+void Task::Start() { ScheduleFirstOn(BindTo(current_scope)); }
+
+void Task::Bind() { BindTo(current_scope); }
+
+void Task::ScheduleFirst() { ScheduleFirstOn(CurrentWorkerOf(executor_)); }
+
 void Task::StartIdle() {
-  Count(CurrentWorkerOf(executor_), &internal::TaskList::started);
   (void)state_.LeaveQueue();
   Enlist(executor_->strays_);
 }
@@ -66,25 +71,20 @@ void Task::StartIdle() {
 void Task::Refuse() {
   executor_ = nullptr;
   Cancel();
-  RunJob();
+  RunJob();  // Which now only lets go of it.
 }
 
 void Task::RunJob() {
-  const TaskState::AfterDequeue duty = state_.Dequeue();
-  if (duty == TaskState::AfterDequeue::kSkip) {
+  if (state_.Dequeue() == TaskState::AfterDequeue::kSkip) {
     if (state_.LeaveQueue()) Release();
     return;
   }
-  if (duty == TaskState::AfterDequeue::kDestroy) {
-    DestroyFuture();
-  } else {
-    internal::Bindings& of_thread = internal::CurrentBindings();
-    of_thread = std::move(bindings_);
-    const Waker none;
-    Context cx(none);
-    PollFuture(cx);
-    of_thread = nullptr;
-  }
+  internal::Bindings& of_thread = internal::CurrentBindings();
+  of_thread = std::move(bindings_);
+  const Waker none;
+  Context cx(none);
+  PollFuture(cx);
+  of_thread = nullptr;
   Conclude(state_.Finish(/*unlisted=*/false));
 }
 
@@ -100,7 +100,11 @@ void Task::Wake() noexcept { Obey(state_.Wake()); }
 
 void Task::WakeAndRelease() noexcept { Obey(state_.WakeAndRelease()); }
 
-void Task::Cancel() { Obey(state_.Cancel()); }
+void Task::Cancel() {
+  if (executor_ != nullptr) return Obey(state_.Cancel());
+  // At once: a job's turn may be a long time coming.
+  if (state_.Claim() == TaskState::AfterClaim::kDestroy) DestroyOutOfTurn();
+}
 
 void Task::Obey(TaskState::AfterWake duty) {
   if (duty == TaskState::AfterWake::kSchedule) {

@@ -72,14 +72,14 @@ class Task : public Wakeable,
   // Before Start: the result will be dropped as soon as it exists.
   void DiscardResult() { state_.SetDiscardsResult(); }
 
-  // Settles which executor it belongs to, and what it inherits. Start does this
-  // too.
-  [[gnu::noinline]] void Bind();
-
-  // Queues the first poll.
+  // Settles which executor it belongs to and what it inherits, and queues the
+  // first poll.
   [[gnu::noinline]] void Start();
 
-  // After Bind, and instead of Start: the first poll waits for a Wake.
+  // Start in two steps. After Bind, either ScheduleFirst queues the first poll,
+  // or StartIdle leaves it to wait for a Wake.
+  [[gnu::noinline]] void Bind();
+  [[gnu::noinline]] void ScheduleFirst();
   void StartIdle();
 
   // Instead of Start: destroys it unpolled, without touching its executor.
@@ -103,7 +103,8 @@ class Task : public Wakeable,
   }
 
  protected:
-  // A null `executor` means that of the calling task.
+  // A null `executor` means that of the calling task. A task that is never
+  // started keeps it null, and is a job: one for the blocking pool, or refused.
   Task(Executor* executor, std::source_location spawn_site)
       : executor_(executor), spawn_site_(spawn_site) {}
   virtual ~Task() = default;
@@ -128,10 +129,11 @@ class Task : public Wakeable,
   void CancelQueued(internal::TaskList& list);
   void Skip(internal::TaskList& list);
 
-  // The same for a job: a task that has no executor and is never pending.
+  // The same for a job, which is never pending.
   void RunJob();
 
-  void Inherit(const internal::Scope* scope);
+  Worker* BindTo(const internal::Scope* scope);
+  void ScheduleFirstOn(Worker* worker);
   void Count(Worker* worker, std::atomic<uint64_t> internal::TaskList::* count);
   void CheckReachable() const;
   void Obey(internal::TaskState::AfterWake duty);

@@ -58,6 +58,14 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
         [this](Context& cx, Waiter& waiter) { return PollNext(cx, waiter); });
   }
 
+  // The same without waiting: also empty, or false, if none has finished yet.
+  auto TryNext() {
+    for (Task* task = nullptr; group_->TryNext(task);) {
+      if (NextResult result = ResultOf(task)) return result;
+    }
+    return NextResult();
+  }
+
   // A future that waits for every task, and gives a std::vector of the results
   // that Next has not. If a task threw, it throws that instead, and the other
   // results stay in the group.
@@ -68,7 +76,8 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
   }
 
   // A future that is ready once a task could start at once. It reserves
-  // nothing, so with several spawners a task may still have to queue.
+  // nothing, so with several spawners a task may still have to queue. The
+  // group's own tasks must not await it: they hold the room that they wait for.
   Future auto WaitForRoom() {
     return internal::Waiting<void>([this](Context& cx, Waiter& waiter) {
       return group_->PollRoom(cx, waiter);
@@ -104,25 +113,28 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
     group_->Start(*task);
   }
 
-  Poll<NextResult> PollNext(Context& cx, Waiter& waiter) {
-    Task* task = nullptr;
+  // Ends the handle of a finished task. Empty if that was cancelled.
+  static NextResult ResultOf([[maybe_unused]] Task* task) {
     if constexpr (kKeepsResults) {
-      using Answer = Poll<NextResult>;
-      while (true) {
-        const Poll<bool> any = group_->PollNext(cx, waiter, task);
-        if (any.is_pending()) return Pending();
-        if (!*any) return Answer(std::in_place);
-        auto& member = static_cast<Member&>(*task);
-        if (!member.was_cancelled()) {
-          return Answer(std::in_place, std::in_place, member.TakeAndClose());
-        }
-        member.Close();
-        cx.Spend();
-        if (cx.ShouldYield()) return Pending();
+      auto& member = static_cast<Member&>(*task);
+      if (!member.was_cancelled()) {
+        return NextResult(std::in_place, member.TakeAndClose());
       }
+      member.Close();
+      return std::nullopt;
     } else {
-      return group_->PollNext(cx, waiter, task);
+      return true;
     }
+  }
+
+  Poll<NextResult> PollNext(Context& cx, Waiter& waiter) {
+    for (Task* task = nullptr; !cx.ShouldYield(); cx.Spend()) {
+      const Poll<bool> any = group_->PollNext(cx, waiter, task);
+      if (any.is_pending()) break;
+      NextResult result = *any ? ResultOf(task) : NextResult();
+      if (result || !*any) return Ready(std::move(result));
+    }
+    return Pending();
   }
 
   Poll<JoinResult> PollJoin(Context& cx, Waiter& waiter) {
@@ -134,11 +146,8 @@ class TaskGroup : public internal::SpawnMethods<TaskGroup<T>> {
       std::vector<T> results;
       results.reserve(tasks->size());
       for (Task* task : *tasks) {
-        auto& member = static_cast<Member&>(*task);
-        if (member.was_cancelled()) {
-          member.Close();
-        } else {
-          results.push_back(member.TakeAndClose());
+        if (NextResult result = ResultOf(task)) {
+          results.push_back(*std::move(result));
         }
       }
       return Ready(std::move(results));

@@ -19,11 +19,12 @@
 #ifndef POLLEN_EXECUTORS_TASK_LOCAL_H_
 #define POLLEN_EXECUTORS_TASK_LOCAL_H_
 
+#include <concepts>
 #include <memory>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "pollen/executors/internal/bindings.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/block_pool.h"
@@ -56,6 +57,9 @@ class [[nodiscard]] WithFuture {
     return result;
   }
 
+  void withdraw() {
+    if (future_.has_value()) Withdraw(*future_);
+  }
   bool may_dangle() const {
     return future_.has_value() && internal::MayDangle(*future_);
   }
@@ -65,9 +69,7 @@ class [[nodiscard]] WithFuture {
     if (bindings_ == nullptr) {
       bindings_ = internal::CurrentBindingsWith(std::move(binding_));
     }
-    internal::Bindings& current = internal::CurrentBindings();
-    current.swap(bindings_);
-    return absl::Cleanup([this, &current] { current.swap(bindings_); });
+    return internal::SwapIn(bindings_);
   }
 
   internal::Binding binding_;    // Until the first poll.
@@ -89,8 +91,25 @@ class TaskLocal {
 
   template <internal::FutureArgument F>
   WithFuture<internal::Owned<F>> With(T value, F&& future) const {
-    return {{this, internal::MakePooledShared<T>(std::move(value))},
-            internal::Own(std::forward<F>(future))};
+    static_assert(
+        !requires { std::remove_cvref_t<F>::kLendable; },
+        "that task was spawned before With, and would not see the "
+        "value: use Call(value, [] { return Spawn(...); })");
+    return {Bind(std::move(value)), internal::Own(std::forward<F>(future))};
+  }
+
+  // Calls a plain function with the value set, in a task or outside one.
+  template <std::invocable Fn>
+  decltype(auto) Call(T value, Fn&& fn) const {
+    internal::Bindings bindings =
+        internal::CurrentBindingsWith(Bind(std::move(value)));
+    const auto scope = internal::SwapIn(bindings);
+    return std::forward<Fn>(fn)();
+  }
+
+ private:
+  internal::Binding Bind(T value) const {
+    return {this, internal::MakePooledShared<T>(std::move(value))};
   }
 };
 

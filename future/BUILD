@@ -141,6 +141,7 @@ pollen_test(
 pollen_test(
     name = "streams_test",
     deps = [
+        ":combinators",
         ":future",
         ":streams",
         "//future/internal:by_hand",

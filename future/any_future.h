@@ -27,7 +27,7 @@ class [[nodiscard]] AnyFuture {
 
   template <typename F>
     requires(!std::same_as<F, AnyFuture>) && Future<F> &&
-            std::convertible_to<Poll<OutputOf<F>>, Poll<T>>
+            internal::SafelyConverts<OutputOf<F>, T>
   AnyFuture(F future)  // NOLINT(google-explicit-constructor)
       : box_(std::make_unique<BoxOf<F>>(std::move(future))) {}
 
@@ -38,12 +38,16 @@ class [[nodiscard]] AnyFuture {
     return result;
   }
 
+  void withdraw() {
+    if (box_ != nullptr) box_->withdraw();
+  }
   bool may_dangle() const { return box_ != nullptr && box_->may_dangle(); }
 
  private:
   struct Box : internal::Pooled {
     virtual ~Box() = default;
     virtual Poll<T> poll(Context& cx) = 0;
+    virtual void withdraw() = 0;
     virtual bool may_dangle() const = 0;
   };
 
@@ -51,6 +55,7 @@ class [[nodiscard]] AnyFuture {
   struct BoxOf final : Box {
     explicit BoxOf(F&& future) : future(std::move(future)) {}
     Poll<T> poll(Context& cx) override { return future.poll(cx); }
+    void withdraw() override { Withdraw(future); }
     bool may_dangle() const override { return internal::MayDangle(future); }
     F future;
   };

@@ -47,6 +47,8 @@ class [[nodiscard]] Async {
     }
   }
 
+  void withdraw() { chain_.Withdraw(); }
+
   // Whether a parameter of the coroutine could have bound a temporary.
   bool may_dangle() const {
     return !chain_.empty() && chain_.root().may_dangle;

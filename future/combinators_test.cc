@@ -61,6 +61,10 @@ static_assert(Selectable<Async<int>> && !Selectable<Async<int>, int> &&
 static_assert(Raceable<Async<Number>, AnyFuture<Number>> &&
               !Raceable<Async<Number>, Async<absl::Status>>);
 static_assert(!std::is_constructible_v<AnyFuture<int>, Async<Box>>);
+static_assert(
+    !std::is_constructible_v<AnyFuture<std::string_view>, Async<std::string>>);
+static_assert(!Selectable<Case<YieldFuture, std::string (*)()>,
+                          Case<YieldFuture, std::string_view (*)()>>);
 static_assert(std::is_aggregate_v<Joined<int, Box>>);
 
 TEST_F(Combinators, JoinGivesEveryKindOfResultInArgumentOrder) {

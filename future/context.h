@@ -64,6 +64,13 @@ class Context {
     WakeSelf();
     return true;
   }
+
+  // The same for an event that comes once, such as a deadline. It starves
+  // nothing by winning a Select, which therefore never passes it over.
+  [[nodiscard]] bool ShouldYieldOneOff() {
+    return *budget_ != kWithheld && ShouldYield();
+  }
+
   void Spend(int units = 1) { *budget_ -= units; }
 
  private:
@@ -72,6 +79,7 @@ class Context {
   friend class internal::WakeSet;
 
   static constexpr int64_t kTaskBudget = 128;
+  static constexpr int64_t kWithheld = std::numeric_limits<int32_t>::min();
 
   Context(Wakeable& task, Driver& driver, uint16_t& early_wins)
       : waker_(Waker::Adopt(&task)),

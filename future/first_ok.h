@@ -45,6 +45,7 @@ class [[nodiscard]] FirstOkFuture {
     return Ready(absl::InvalidArgumentError("FirstOk was given no futures"));
   }
 
+  void withdraw() { futures_.WithdrawAll(); }
   bool may_dangle() const { return futures_.may_dangle(); }
 
  private:

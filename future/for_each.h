@@ -12,7 +12,8 @@
 //
 // `fn` gives void or absl::Status, and so does ForEach. The first error or
 // exception destroys the other futures and the stream, and ends it. It keeps
-// `fn` and the item alive for each future, which may so refer to both.
+// `fn` and the item alive for each future. A plain `fn` that hands the future a
+// reference to the item must therefore take it by reference too.
 //
 // Each owns its stream. If dropped: so are the stream, the futures under way
 // with their items, and whatever was collected.
@@ -79,6 +80,10 @@ class [[nodiscard]] ForEachFuture {
     }
   }
 
+  void withdraw() {
+    if (stream_.has_value()) CancelNext(*stream_);
+    running_.WithdrawAll();
+  }
   bool may_dangle() const {
     return stream_.has_value() && internal::MayDangle(*stream_);
   }
@@ -171,6 +176,9 @@ class [[nodiscard]] CollectFuture {
     return Pending();
   }
 
+  void withdraw() {
+    if (stream_.has_value()) CancelNext(*stream_);
+  }
   bool may_dangle() const {
     return stream_.has_value() && internal::MayDangle(*stream_);
   }

@@ -9,8 +9,9 @@
 // Threads and lifetime are as for Async, and it may be moved at any time.
 //
 // If a Next is dropped: the generator stays where it is, and the next Next goes
-// on from there. Until then it keeps its place at any lock or channel that it
-// was awaiting, so ask again soon or drop it.
+// on from there. Meanwhile it gives up its place in line at a lock or channel,
+// but keeps any lock that it holds. The same goes while Merge gives another
+// stream's item.
 // If dropped: its locals are destroyed, innermost frame first.
 
 #ifndef POLLEN_FUTURE_GENERATOR_H_
@@ -83,6 +84,7 @@ class [[nodiscard]] Generator {
     return answer;
   }
 
+  void cancel_next() { chain_.Withdraw(); }
   bool may_dangle() const { return !chain_.empty() && promise_->may_dangle; }
 
  private:

@@ -48,7 +48,7 @@ class [[nodiscard]] JoinFuture {
       return rule_.Keep(std::forward<decltype(result)>(result),
                         std::get<index()>(kept_));
     };
-    if (!branches_.Advance(cx, keep)) return Pending();
+    if (!branches_.Share(cx, keep)) return Pending();
     auto kept = std::move(kept_);
     return Ready(rule_.Finish([&] {
       return std::apply(
@@ -61,6 +61,7 @@ class [[nodiscard]] JoinFuture {
     }));
   }
 
+  void withdraw() { branches_.WithdrawAll(); }
   bool may_dangle() const { return branches_.may_dangle(); }
 
  private:
@@ -70,12 +71,14 @@ class [[nodiscard]] JoinFuture {
 };
 
 template <internal::FutureArgument... Fs>
+  requires internal::OneToEight<Fs...>
 auto Join(Fs&&... futures) {
   return JoinFuture<internal::KeepEverything, internal::Owned<Fs>...>(
       internal::Own(std::forward<Fs>(futures))...);
 }
 
 template <internal::FallibleFuture... Fs>
+  requires internal::OneToEight<Fs...>
 auto TryJoin(Fs&&... futures) {
   return JoinFuture<internal::StopAtError, internal::Owned<Fs>...>(
       internal::Own(std::forward<Fs>(futures))...);

@@ -49,6 +49,7 @@ class [[nodiscard]] JoinAllFuture {
         [&] { return rule_.Finish([&] { return Collect(kept); }); });
   }
 
+  void withdraw() { futures_.WithdrawAll(); }
   bool may_dangle() const { return futures_.may_dangle(); }
 
  private:
@@ -68,14 +69,20 @@ class [[nodiscard]] JoinAllFuture {
 };
 
 template <Future F>
-auto JoinAll(std::vector<F> futures) {
+auto JoinAll(std::vector<F>&& futures) {
   return JoinAllFuture<internal::KeepEverything, F>(std::move(futures));
 }
 
 template <internal::FallibleFuture F>
-auto TryJoinAll(std::vector<F> futures) {
+auto TryJoinAll(std::vector<F>&& futures) {
   return JoinAllFuture<internal::StopAtError, F>(std::move(futures));
 }
+
+// They take ownership of the futures: use std::move.
+template <typename F>
+void JoinAll(const std::vector<F>& futures) = delete;
+template <typename F>
+void TryJoinAll(const std::vector<F>& futures) = delete;
 
 }  // namespace pollen
 

@@ -8,11 +8,16 @@
 
 namespace pollen {
 
+namespace internal {
+
+// For more, nest Joins or use JoinAll.
 template <typename... Ts>
-struct Joined {
-  static_assert(sizeof...(Ts) >= 1 && sizeof...(Ts) <= 8,
-                "Join takes one to eight futures: nest it, or use JoinAll");
-};
+concept OneToEight = sizeof...(Ts) >= 1 && sizeof...(Ts) <= 8;
+
+}  // namespace internal
+
+template <typename... Ts>
+struct Joined;
 
 template <typename A>
 struct Joined<A> {

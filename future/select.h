@@ -4,8 +4,8 @@
 //       co_await Select(jobs.Recv(), stop.Cancelled());
 //
 //   bool go_on = co_await Select(
-//       On(jobs.Recv(), [](std::optional<Job> job) { return Run(job); }),
-//       On(stop.Cancelled(), [] { return false; }));
+//       On(jobs.Recv(), [](const std::optional<Job>& job) { return Run(job);
+//       }), On(stop.Cancelled(), [] { return false; }));
 //
 // The first form gives a variant by position, with std::monostate for void. The
 // second calls the winner's handler, and awaits the result if that is a future.
@@ -13,7 +13,8 @@
 //
 // It polls in argument order and stops at the first that is ready. So that a
 // loop cannot starve the later branches, about one in 127 wins that a socket,
-// channel, lock or timer would have had at once goes to a later ready branch.
+// channel, lock or stream would have had at once goes to a later ready branch.
+// A token, Sleep, JoinHandle or oneshot is never passed over.
 //
 // It owns its futures, and destroys them all before it answers or calls a
 // handler. A JoinHandle may be passed by reference, and its task then runs on.
@@ -48,7 +49,7 @@ class [[nodiscard]] SelectFuture {
 
   Poll<Output> poll(Context& cx) {
     using internal::BudgetSplit;
-    if (cx.ShouldYield()) return Pending();
+    if (cx.ShouldYield()) return Pending();  // That is not its first poll.
     const bool first_poll = !std::exchange(polled_, true);
     const size_t pass_over =
         first_poll ? BudgetSplit::BranchesToPassOver(cx, sizeof...(Fs)) : 0;
@@ -58,13 +59,14 @@ class [[nodiscard]] SelectFuture {
                      std::forward<decltype(value)>(value));
       return true;
     };
-    if (!branches_.Advance(cx, win, pass_over)) return Pending();
-    if (pass_over > 0 || (first_poll && winner->index() + 1 < sizeof...(Fs))) {
+    if (!branches_.Race(cx, win, pass_over)) return Pending();
+    if (first_poll && pass_over == 0 && winner->index() + 1 < sizeof...(Fs)) {
       BudgetSplit::CountEarlyWin(cx);
     }
     return Ready(*std::move(winner));
   }
 
+  void withdraw() { branches_.WithdrawAll(); }
   bool may_dangle() const { return branches_.may_dangle(); }
 
  private:
@@ -110,6 +112,10 @@ class [[nodiscard]] SelectCasesFuture {
     return Dispatch<0>(cx, *winner);
   }
 
+  void withdraw() {
+    select_.withdraw();
+    if (handling_.has_value()) handling_->withdraw();
+  }
   bool may_dangle() const { return select_.may_dangle(); }
 
  private:
@@ -142,9 +148,8 @@ class [[nodiscard]] SelectCasesFuture {
 };
 
 template <typename... Fs, typename... Fns>
-  requires requires {
-    typename std::common_type_t<typename Case<Fs, Fns>::Result...>;
-  }
+  requires(sizeof...(Fs) > 0) &&
+          internal::HaveCommonResult<typename Case<Fs, Fns>::Result...>
 SelectCasesFuture<Case<Fs, Fns>...> Select(Case<Fs, Fns>... cases) {
   return SelectCasesFuture<Case<Fs, Fns>...>(std::move(cases)...);
 }

@@ -50,9 +50,7 @@ class [[nodiscard]] NextFuture {
   NextFuture(NextFuture&& other) noexcept
       : stream_(std::exchange(other.stream_, nullptr)),
         waiting_(other.waiting_) {}
-  ~NextFuture() {
-    if (stream_ != nullptr && waiting_) CancelNext(*stream_);
-  }
+  ~NextFuture() { withdraw(); }
 
   Poll<Output> poll(Context& cx) {
     if (stream_ == nullptr) internal::PolledAfterReady("Next");
@@ -60,6 +58,10 @@ class [[nodiscard]] NextFuture {
     Poll<Output> item = stream_->poll_next(cx);
     if (item.is_ready()) stream_ = nullptr;
     return item;
+  }
+
+  void withdraw() {
+    if (stream_ != nullptr && waiting_) CancelNext(*stream_);
   }
 
  private:

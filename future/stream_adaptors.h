@@ -2,12 +2,13 @@
 //
 //   Iterate(range)       The elements of a range, which it owns, moved out. To
 //                        copy from one that you keep, pass a span or a view.
-//   Map(stream, fn)      fn(item) for each item.
+//   ByRef(stream)        The same items, from a stream that you keep.
+//   Map(stream, fn)      fn(item) for each item, awaited if it is a future.
 //   Filter(stream, fn)   The items for which fn(item) is true.
-//   Take(stream, count)  The first `count`; then it destroys the stream.
+//   Take(stream, count)  The first `count`.
 //   Merge(a, b, ...)     The items of all, which take turns, until all end.
 //
-// Each owns its streams and function; a receiver that is not moved in is
+// The rest own their streams and function; a receiver that is not moved in is
 // copied. None reads ahead, so dropping one, or a Next on it, loses no item.
 
 #ifndef POLLEN_FUTURE_STREAM_ADAPTORS_H_
@@ -24,8 +25,10 @@
 #include <utility>
 
 #include "pollen/future/future.h"
+#include "pollen/future/generator.h"
 #include "pollen/future/internal/budget_split.h"
 #include "pollen/future/internal/dangling.h"
+#include "pollen/future/internal/handler.h"
 #include "pollen/future/stream.h"
 
 namespace pollen {
@@ -73,6 +76,27 @@ RangeStream<Range> Iterate(Range range) {
   return RangeStream<Range>(std::move(range));
 }
 
+template <Stream S>
+class [[nodiscard]] ByRef {
+ public:
+  using Item = ItemOf<S>;
+
+  explicit ByRef(S& stream) : stream_(&stream) {}
+  ByRef(ByRef&& other) noexcept
+      : stream_(std::exchange(other.stream_, nullptr)) {}
+  ~ByRef() { cancel_next(); }
+
+  Poll<std::optional<Item>> poll_next(Context& cx) {
+    return stream_->poll_next(cx);
+  }
+  void cancel_next() {
+    if (stream_ != nullptr) CancelNext(*stream_);
+  }
+
+ private:
+  S* stream_;
+};
+
 // `Fn` turns an item into an optional one; the empty ones are skipped.
 template <Stream S, typename Fn>
 class [[nodiscard]] FilterMapStream {
@@ -105,13 +129,22 @@ class [[nodiscard]] FilterMapStream {
 };
 
 template <Stream S, std::invocable<ItemOf<S>> Fn>
-  requires(!std::is_void_v<std::invoke_result_t<Fn&, ItemOf<S>>>)
+  requires(!std::is_void_v<std::invoke_result_t<Fn&, ItemOf<S>>> &&
+           !Future<std::invoke_result_t<Fn&, ItemOf<S>>>)
 Stream auto Map(S stream, Fn fn) {
   using Item = std::decay_t<std::invoke_result_t<Fn&, ItemOf<S>>>;
   return FilterMapStream(std::move(stream), [fn = std::move(fn)](
                                                 ItemOf<S>&& item) mutable {
     return std::optional<Item>(std::in_place, std::invoke(fn, std::move(item)));
   });
+}
+
+template <Stream S, internal::AsyncHandler<ItemOf<S>> Fn>
+  requires(!std::is_void_v<internal::Handled<Fn, ItemOf<S>>>)
+Generator<internal::Handled<Fn, ItemOf<S>>> Map(S stream, Fn fn) {
+  while (std::optional<ItemOf<S>> item = co_await Next(stream)) {
+    co_yield co_await fn(*std::move(item));
+  }
 }
 
 template <Stream S, std::predicate<const ItemOf<S>&> Fn>
@@ -130,28 +163,21 @@ class [[nodiscard]] TakeStream {
  public:
   using Item = ItemOf<S>;
 
-  TakeStream(S stream, size_t count) : left_(count) {
-    if (count > 0) stream_.emplace(std::move(stream));
-  }
+  TakeStream(S stream, size_t count)
+      : stream_(std::move(stream)), left_(count) {}
 
   Poll<std::optional<Item>> poll_next(Context& cx) {
-    if (!stream_.has_value()) return Ready(std::optional<Item>());
-    Poll<std::optional<Item>> next = stream_->poll_next(cx);
-    if (next.is_ready() && (!next->has_value() || --left_ == 0)) {
-      stream_.reset();
-    }
+    if (left_ == 0) return Ready(std::optional<Item>());
+    Poll<std::optional<Item>> next = stream_.poll_next(cx);
+    if (next.is_ready()) --left_;
     return next;
   }
 
-  void cancel_next() {
-    if (stream_.has_value()) CancelNext(*stream_);
-  }
-  bool may_dangle() const {
-    return stream_.has_value() && internal::MayDangle(*stream_);
-  }
+  void cancel_next() { CancelNext(stream_); }
+  bool may_dangle() const { return internal::MayDangle(stream_); }
 
  private:
-  std::optional<S> stream_;
+  S stream_;  // Kept to the end, since the last item may point into it.
   size_t left_;
 };
 

@@ -7,14 +7,19 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "gtest/gtest.h"
+#include "pollen/future/any_future.h"
 #include "pollen/future/async.h"
 #include "pollen/future/for_each.h"
 #include "pollen/future/generator.h"
 #include "pollen/future/internal/by_hand.h"
+#include "pollen/future/join.h"
+#include "pollen/future/join_all.h"
+#include "pollen/future/select.h"
 #include "pollen/future/stream.h"
 #include "pollen/future/stream_adaptors.h"
 #include "pollen/future/sync/channel.h"
@@ -99,10 +104,46 @@ TEST_F(Streams, AdaptorsComposeAndReadNoFurtherThanAsked) {
   EXPECT_EQ(Finish(Next(three)), 10);
   EXPECT_EQ(Finish(Next(three)), 30);
   EXPECT_EQ(Finish(Next(three)), 50);
-  EXPECT_EQ(*made, 6);
-  EXPECT_EQ(made.use_count(), 1);
   EXPECT_EQ(Finish(Next(three)), std::nullopt);
+  EXPECT_EQ(*made, 6);
   EXPECT_EQ(Finish(Collect(Take(Count(), 0))), Numbers());
+}
+
+TEST_F(Streams, TheLastItemOfATakeMayPointIntoItsStream) {
+  const auto made = std::make_shared<int>();
+  auto one = Take(Count(made), 1);
+  EXPECT_EQ(Finish(Next(one)), 0);
+  EXPECT_EQ(made.use_count(), 2);
+}
+
+TEST_F(Streams, MapAwaitsAFutureAndByRefLeavesTheRestOfAStream) {
+  const auto twice = [](const int& n) -> Async<int> {
+    co_await Yield();
+    co_return 2 * n;
+  };
+  Generator<int> count = Count();
+  EXPECT_EQ(Finish(Collect(Map(Take(ByRef(count), 3), twice))),
+            Numbers({0, 2, 4}));
+  EXPECT_EQ(Finish(Next(count)), 3);
+}
+
+TEST_F(Streams, AGeneratorThatIsNotBeingAskedHoldsNoPlaceInLine) {
+  const auto relay = [](Receiver<int> in, bool nested) -> Generator<int> {
+    if (!nested) co_yield (co_await in.Recv()).value();
+    std::vector<AnyFuture<Numbers>> one;
+    one.emplace_back(Collect(Take(in, 1)));
+    const auto first = co_await Select(Join(JoinAll(std::move(one))), Never());
+    co_yield std::get<0>(first).first.at(0).at(0);
+  };
+  for (const bool nested : {false, true}) {
+    auto [tx, rx] = MakeChannel<int>(1);
+    auto merged = Merge(relay(rx, nested), Take(Count(), 1));
+    EXPECT_EQ(Finish(Next(merged)), 0);
+    ASSERT_TRUE(tx.TrySend(7).ok());
+    EXPECT_EQ(rx.TryRecv(), 7);
+    ASSERT_TRUE(tx.TrySend(8).ok());
+    EXPECT_EQ(Finish(Next(merged)), 8);
+  }
 }
 
 TEST_F(Streams, IterateMovesFromAContainerAndCopiesFromAView) {

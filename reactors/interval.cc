@@ -50,6 +50,7 @@ void Interval::cancel_next() {
 }
 
 Poll<std::optional<Instant>> Interval::poll_next(Context& cx) {
+  if (cx.ShouldYield()) return Pending();
   const Reactor& clock = Driver::Of(cx).reactor();
   if (!due_.has_value()) due_ = clock.Now();
   if (!sleep_.has_value()) sleep_.emplace(*due_);

@@ -30,7 +30,7 @@ class [[nodiscard]] SleepFuture {
 
   Poll<void> poll(Context& cx) {
     if (finished_) internal::PolledAfterReady("Sleep");
-    if (!timer_.PollDue(cx) || cx.ShouldYield()) return Pending();
+    if (!timer_.PollDue(cx) || cx.ShouldYieldOneOff()) return Pending();
     cx.Spend();
     finished_ = true;
     return Ready();

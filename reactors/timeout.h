@@ -66,6 +66,9 @@ class [[nodiscard]] TimeoutFuture {
     return Ready(Output(internal::TimeoutError()));
   }
 
+  void withdraw() {
+    if (future_.has_value()) Withdraw(*future_);
+  }
   bool may_dangle() const {
     return future_.has_value() && internal::MayDangle(*future_);
   }

@@ -16,7 +16,6 @@ pollen_library(
         "//future/internal:owned",
         "//reactors:instant",
         "//reactors:reactor",
-        "//reactors:time",
         "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

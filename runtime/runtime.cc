@@ -1,6 +1,6 @@
 #include "pollen/runtime/runtime.h"
 
-#include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -17,13 +17,13 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
+#include "pollen/executors/internal/blocking.h"
 #include "pollen/executors/internal/blocking_pool.h"
 #include "pollen/executors/task_error.h"
-#include "pollen/future/async.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/status_macros.h"
+#include "pollen/reactors/driver.h"
 #include "pollen/reactors/instant.h"
-#include "pollen/reactors/sleep.h"
 
 namespace pollen {
 namespace {
@@ -41,20 +41,16 @@ constexpr size_t kMaxSitesNamed = 20;
 
 // Tasks start jobs and jobs start tasks, so no job may have run while the tasks
 // were being counted.
-bool IsAloneIn(Executor& executor) {
-  internal::BlockingPool& pool = executor.blocking_pool();
+bool HasNothingLeft(Executor& executor) {
+  internal::BlockingPool& pool = executor.entrance()->blocking_pool();
   const std::optional<uint64_t> before = pool.IdleMark();
-  return before.has_value() && executor.live_tasks() == 1 &&
+  return before.has_value() && executor.live_tasks() == 0 &&
          pool.IdleMark() == before;
 }
 
-// It looks now and then, so that no task pays to tell it.
-Async<void> Drain(Executor& executor, absl::Duration grace) {
-  const Instant deadline = Now() + grace;
-  absl::Duration pause = absl::Microseconds(50);
-  while (!IsAloneIn(executor) && Now() < deadline) {
-    co_await SleepUntil(std::min(Now() + pause, deadline));
-    pause = std::min(pause * 2, absl::Milliseconds(10));
+void Report(const Sites& sites, std::string_view problem) {
+  for (const std::source_location site : sites) {
+    internal::ReportUnreceived(absl::DeadlineExceededError(problem), site);
   }
 }
 
@@ -100,9 +96,25 @@ Runtime& Runtime::operator=(Runtime&& other) noexcept {
   End();
   executor_name_ = std::move(other.executor_name_);
   reactor_name_ = std::move(other.reactor_name_);
+  blocked_ = std::move(other.blocked_);
   entrance_ = std::move(other.entrance_);
   executor_ = std::move(other.executor_);
   return *this;
+}
+
+void Runtime::CheckMayEnd() {
+  if (internal::IsInside(*executor_) ||
+      RuntimeHandle::TryCurrent() == handle()) {
+    internal::Misuse(
+        "a Runtime was shut down or destroyed by one of its own tasks or jobs. "
+        "Do so on the thread that called BlockOn, after it has returned.");
+  }
+  // Relaxed: this only catches a mistake.
+  if (blocked_->load(std::memory_order_relaxed) != 0) {
+    internal::Misuse(
+        "a Runtime was shut down or destroyed while another thread was in its "
+        "BlockOn. Make that return first, with a CancellationToken for one.");
+  }
 }
 
 // With executor_ still set, since tasks may use the runtime until they are
@@ -110,22 +122,22 @@ Runtime& Runtime::operator=(Runtime&& other) noexcept {
 // close.
 void Runtime::End() {
   if (executor_ == nullptr) return;
+  CheckMayEnd();
   executor_->Shutdown();
-  const auto jobs = executor_->blocking_pool().Close(kPatienceForJobs);
-  for (const std::source_location site : jobs.running) {
-    internal::ReportUnreceived(
-        absl::DeadlineExceededError(
-            "this blocking job is still running after its runtime has ended"),
-        site);
-  }
+  const auto jobs = entrance_->blocking_pool().Close(kPatienceForJobs);
+  Report(jobs.cancelled, "its runtime ended before this blocking job started");
+  Report(jobs.running, "this blocking job has outlasted its runtime");
 }
 
 absl::Status Runtime::Shutdown(absl::Duration grace) {
-  internal::CheckMayBlock("Runtime::Shutdown");
   if (executor_ == nullptr) return absl::OkStatus();
-  if (grace > absl::ZeroDuration()) BlockOn(Drain(*executor_, grace));
+  internal::CheckMayBlock("Runtime::Shutdown");
+  CheckMayEnd();
+  const Instant deadline = Now() + grace;
+  executor_->RunUntil(
+      [&] { return Now() >= deadline || HasNothingLeft(*executor_); });
   const Sites tasks = executor_->Shutdown();
-  const auto jobs = executor_->blocking_pool().Close(absl::ZeroDuration());
+  const auto jobs = entrance_->blocking_pool().Close(absl::ZeroDuration());
   executor_.reset();
 
   std::string left;
@@ -138,8 +150,16 @@ absl::Status Runtime::Shutdown(absl::Duration grace) {
                    absl::FormatDuration(grace), left));
 }
 
+void Runtime::Run(Task& root) {
+  // Relaxed: see CheckMayEnd.
+  blocked_->fetch_add(1, std::memory_order_relaxed);
+  root.Start();
+  executor_->RunUntilFinished(root);
+  blocked_->fetch_sub(1, std::memory_order_relaxed);
+}
+
 absl::Status Runtime::SetBlockingThreads(int limit) {
-  return executor().blocking_pool().SetLimit(limit);
+  return executor().entrance()->blocking_pool().SetLimit(limit);
 }
 
 RuntimeHandle Runtime::handle() const {

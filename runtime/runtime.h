@@ -17,6 +17,7 @@
 #ifndef POLLEN_RUNTIME_RUNTIME_H_
 #define POLLEN_RUNTIME_RUNTIME_H_
 
+#include <atomic>
 #include <concepts>
 #include <memory>
 #include <source_location>
@@ -30,8 +31,8 @@
 #include "absl/time/time.h"
 #include "pollen/executors/executor.h"
 #include "pollen/executors/internal/new_task.h"
+#include "pollen/executors/join_handle.h"
 #include "pollen/executors/runtime_handle.h"
-#include "pollen/executors/spawn.h"
 #include "pollen/future/blocking_wait.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/owned.h"
@@ -88,9 +89,8 @@ class Runtime : public internal::SpawnMethods<Runtime> {
     internal::CheckMayBlock("Runtime::BlockOn");
     auto* const root = new internal::TaskFor<internal::Owned<F>>(
         internal::Own(std::forward<F>(future)), &executor(), site);
-    JoinHandle<OutputOf<F>> handle = internal::StartTask(root);
-    executor().RunUntilFinished(*root);
-    return handle.BlockingGet();
+    Run(*root);
+    return JoinHandle<OutputOf<F>>(root).BlockingGet();
   }
 
   // The same for a function that returns a future, such as a coroutine lambda.
@@ -102,7 +102,7 @@ class Runtime : public internal::SpawnMethods<Runtime> {
 
   // Lets tasks and blocking jobs finish by themselves for up to `grace`, and
   // then ends the runtime as dropping it would, but without waiting for a job.
-  // Only a poll that is running can hold it longer. If anything was left it
+  // Only running polls and destructors hold it longer. If anything was left it
   // gives kDeadlineExceeded, which says where each was spawned.
   //
   // Afterwards Spawn is refused, as with a RuntimeHandle, and BlockOn stops the
@@ -131,6 +131,8 @@ class Runtime : public internal::SpawnMethods<Runtime> {
       const ReactorFactory& make_reactor);
 
   Executor& executor();
+  void Run(Task& root);
+  void CheckMayEnd();
   void End();
 
   template <typename... Args>
@@ -140,6 +142,9 @@ class Runtime : public internal::SpawnMethods<Runtime> {
 
   std::string executor_name_;
   std::string reactor_name_;
+  // Threads in BlockOn.
+  std::unique_ptr<std::atomic<int>> blocked_ =
+      std::make_unique<std::atomic<int>>(0);
   std::shared_ptr<internal::Entrance> entrance_;  // Null once moved from.
   std::unique_ptr<Executor> executor_;            // And after Shutdown.
 };

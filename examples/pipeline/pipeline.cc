@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -29,29 +30,68 @@ absl::Status CannotRead(const fs::path& path, int error) {
       error, "cannot read " + absl::Utf8SafeCEscape(path.string()));
 }
 
-// Plain blocking code. Returns false once nobody is receiving.
-bool Walk(const fs::path& path, fs::file_status status, std::error_code error,
-          const pollen::Sender<Found>& out) {
-  if (fs::is_regular_file(status)) return out.BlockingSend(path).ok();
-  if (fs::is_directory(status)) {
-    for (fs::directory_iterator entry(path, error), end; entry != end;
-         entry.increment(error)) {
-      status = entry->symlink_status(error);
-      if (!Walk(entry->path(), status, error, out)) return false;
+// Plain blocking code, which goes through the tree a batch at a time.
+class Walker {
+ public:
+  explicit Walker(fs::path root) : root_(std::move(root)) {}
+
+  // Empty at the end.
+  std::vector<Found> NextBatch() {
+    std::error_code error;
+    if (!std::exchange(started_, true))
+      Visit(root_, fs::status(root_, error), error);
+    while (found_.size() < kBatch && !open_.empty()) {
+      fs::directory_iterator& entries = open_.back();
+      if (entries == fs::directory_iterator()) {
+        open_.pop_back();
+        continue;
+      }
+      const fs::directory_entry entry = *entries;
+      entries.increment(error);
+      Note(entry.path().parent_path(), error);
+      Visit(entry.path(), entry.symlink_status(error), error);
+    }
+    return std::exchange(found_, {});
+  }
+
+ private:
+  static constexpr size_t kBatch = 64;
+
+  void Visit(const fs::path& path, fs::file_status status,
+             std::error_code& error) {
+    if (fs::is_regular_file(status)) found_.emplace_back(path);
+    if (fs::is_directory(status)) open_.emplace_back(path, error);
+    Note(path, error);
+  }
+
+  void Note(const fs::path& path, std::error_code error) {
+    if (error) found_.emplace_back(CannotRead(path, error.value()));
+  }
+
+  const fs::path root_;
+  bool started_ = false;
+  std::vector<fs::directory_iterator> open_;
+  std::vector<Found> found_;
+};
+
+// It waits for room as a task, not in a job, so it never holds a thread that a
+// reader needs.
+pollen::Async<absl::Status> Walk(fs::path root, pollen::Sender<Found> out) {
+  const auto walker = std::make_shared<Walker>(std::move(root));
+  while (true) {
+    std::vector<Found> batch = co_await pollen::SpawnBlocking(
+        [walker] { return walker->NextBatch(); });
+    if (batch.empty()) co_return absl::OkStatus();
+    for (Found& found : batch) {
+      POLLEN_CO_RETURN_IF_ERROR(co_await out.Send(std::move(found)));
     }
   }
-  return !error || out.BlockingSend(CannotRead(path, error.value())).ok();
 }
 
 }  // namespace
 
 pollen::Async<Counts> CountTree(fs::path root, Options options) {
   auto [tx, rx] = pollen::MakeChannel<Found>(options.backlog);
-  auto walk = pollen::SpawnBlocking([root, out = std::move(tx)] {
-    std::error_code error;
-    const fs::file_status status = fs::status(root, error);
-    Walk(root, status, error, out);
-  });
 
   // These all run inside this one task, so `total` needs no lock.
   Counts total;
@@ -66,8 +106,8 @@ pollen::Async<Counts> CountTree(fs::path root, Options options) {
       options.on_error(counts.status());
     }
   };
-  co_await pollen::ForEach(std::move(rx), options.readers, read);
-  co_await walk;
+  co_await pollen::Join(Walk(std::move(root), std::move(tx)),
+                        pollen::ForEach(std::move(rx), options.readers, read));
   co_return total;
 }
 

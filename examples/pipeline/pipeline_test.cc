@@ -75,6 +75,8 @@ TEST_F(Pipeline, AgreesWithASequentialRunOnEveryExecutor) {
     auto runtime = pollen::MakeRuntime({.executor = executor}).value();
     EXPECT_EQ(runtime.BlockOn(CountTree(root_, {})), expected) << executor;
   }
+  auto one_thread = pollen::MakeRuntime({.blocking_threads = 1}).value();
+  EXPECT_EQ(one_thread.BlockOn(CountTree(root_, {.backlog = 1})), expected);
   EXPECT_THAT(
       pollen::bench::OutputOf({"examples/pipeline/pipeline", root_}).value(),
       ElementsAre(absl::StrCat("200 files, ", expected.lines, " lines, ",

@@ -7,6 +7,8 @@
 #include <memory>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
+
 namespace pollen::internal {
 
 struct Binding {
@@ -25,6 +27,13 @@ const void* FindBinding(const void* key);
 
 // The current bindings, with `binding` in the place of any for its key.
 Bindings CurrentBindingsWith(Binding binding);
+
+// Makes `bindings` the current ones until the result is destroyed.
+inline auto SwapIn(Bindings& bindings) {
+  Bindings& current = CurrentBindings();
+  current.swap(bindings);
+  return absl::Cleanup([&current, &bindings] { current.swap(bindings); });
+}
 
 }  // namespace pollen::internal
 

@@ -8,8 +8,6 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <source_location>
-#include <thread>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -28,8 +26,7 @@ constexpr std::chrono::milliseconds kKeepAlive(50);
 
 // Shared, so that it can be notified after the lock has been released.
 struct BlockingPool::Thread : ListNode, std::enable_shared_from_this<Thread> {
-  const std::thread::id id = std::this_thread::get_id();
-  std::source_location job;
+  Task* job = nullptr;  // Retained while it is busy.
   std::condition_variable wakeup;
 };
 
@@ -40,13 +37,19 @@ absl::Status BlockingPool::SetLimit(int threads) {
   }
   const Lock lock(mutex_);
   limit_ = threads;
+  WakeIdle();  // Those over the limit end now, and not when handed a job.
   Grow().IgnoreError();  // The next Submit tries again.
   return absl::OkStatus();
 }
 
-absl::Status BlockingPool::Submit(Task& job) {
-  job.bindings_ = CurrentBindings();
+absl::Status BlockingPool::Submit(Task& job, Bindings bindings) {
+  job.bindings_ = std::move(bindings);
   Lock lock(mutex_);
+  if (closed_) {
+    lock.unlock();
+    job.Refuse();
+    return absl::OkStatus();
+  }
   queue_.Push(job);
   ++queued_;
   ++submitted_;
@@ -86,12 +89,14 @@ void BlockingPool::Work() {
     while (threads_ <= limit_ && !queue_.empty()) {
       Task& job = *queue_.Pop();
       --queued_;
-      self->job = job.spawn_site();
+      self->job = &job;
+      job.Retain();
       busy_.PushBack(*self);
       lock.unlock();
       job.RunJob();
       lock.lock();
       self->Unlink();
+      job.Release();
     }
   } while (!closed_ && threads_ <= limit_ && Rest(*self, lock));
   Retire(lock);
@@ -126,45 +131,40 @@ std::optional<uint64_t> BlockingPool::IdleMark() {
   return submitted_;
 }
 
-bool BlockingPool::IsInside() {
-  const Lock lock(mutex_);
-  const Thread* thread = busy_.front();
-  while (thread != nullptr && thread->id != std::this_thread::get_id()) {
-    thread = busy_.after(*thread);
-  }
-  return thread != nullptr;
+void BlockingPool::WakeIdle() {
+  for (; Thread* idle = idle_.PopFront(); ++coming_) idle->wakeup.notify_one();
 }
 
 BlockingPool::Unfinished BlockingPool::Close(absl::Duration patience) {
-  Unfinished unfinished;
-  TaskQueue unstarted;
   Lock lock(mutex_);
   closed_ = true;
+  WakeIdle();
+  const auto all_ended = [this] { return threads_ == 0; };
+  // A century at most, so that adding it to the clock cannot overflow.
+  patience = std::clamp(patience, absl::ZeroDuration(), absl::Hours(876'000));
+  all_ended_.wait_for(lock, absl::ToChronoNanoseconds(patience), all_ended);
+
+  TaskQueue unstarted;
   unstarted.Append(queue_);
   queued_ = 0;
-  for (; Thread* idle = idle_.PopFront(); ++coming_) idle->wakeup.notify_one();
+  Unfinished unfinished;
+  for (Thread* busy = busy_.front(); busy != nullptr;
+       busy = busy_.after(*busy)) {
+    const Task& job = *busy->job;
+    if (!job.is_finished()) unfinished.running.push_back(job.spawn_site());
+  }
+  // If none is stuck, all are about to end, however little patience there was.
+  if (unfinished.running.empty()) all_ended_.wait(lock, all_ended);
+  abandoned_ = true;
+  const std::optional<pthread_t> last = std::exchange(unjoined_, {});
   lock.unlock();
+
+  if (last.has_value()) ::pthread_join(*last, nullptr);
   while (Task* job = unstarted.Pop()) {
     if (!job->is_finished()) unfinished.cancelled.push_back(job->spawn_site());
     job->Cancel();
     job->RunJob();
   }
-
-  lock.lock();
-  // A century at most, so that adding it to the clock cannot overflow.
-  patience = std::clamp(patience, absl::ZeroDuration(), absl::Hours(876'000));
-  all_ended_.wait_for(lock, absl::ToChronoNanoseconds(patience),
-                      [this] { return threads_ == 0; });
-  // Threads with no job are about to end, however little patience there was.
-  all_ended_.wait(lock, [this] { return threads_ == 0 || !busy_.empty(); });
-  abandoned_ = true;
-  for (Thread* busy = busy_.front(); busy != nullptr;
-       busy = busy_.after(*busy)) {
-    unfinished.running.push_back(busy->job);
-  }
-  const std::optional<pthread_t> last = std::exchange(unjoined_, {});
-  lock.unlock();
-  if (last.has_value()) ::pthread_join(*last, nullptr);
   return unfinished;
 }
 

@@ -20,6 +20,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "pollen/executors/internal/bindings.h"
 #include "pollen/executors/task.h"
 #include "pollen/future/internal/list.h"
 
@@ -31,31 +32,29 @@ class BlockingPool : public std::enable_shared_from_this<BlockingPool> {
 
   absl::Status SetLimit(int threads);
 
-  // Queues a job, which inherits the caller's task-locals. An error means that
-  // a thread could not start: call Retry until it returns true. Only one caller
-  // at a time is told so.
-  absl::Status Submit(Task& job);
+  // Queues a job, or refuses it after Close. An error means that a thread could
+  // not start: call Retry until it returns true. Only one caller at a time is
+  // told so.
+  absl::Status Submit(Task& job, Bindings bindings);
   bool Retry();
 
   // Empty while it has jobs. Two equal marks mean that it had none in between.
   std::optional<uint64_t> IdleMark();
 
-  // Cancels the jobs that are queued, and waits up to `patience` for those that
-  // are running. Returns where all that did not finish were spawned.
+  // Waits up to `patience` for its jobs, then cancels those that are queued.
+  // Returns where all that did not finish were spawned.
   struct Unfinished {
     std::vector<std::source_location> cancelled;
     std::vector<std::source_location> running;
   };
   Unfinished Close(absl::Duration patience);
 
-  // Whether the calling thread is running one of its jobs.
-  bool IsInside();
-
  private:
   struct Thread;
   using Lock = std::unique_lock<std::mutex>;
 
   absl::Status Grow();
+  void WakeIdle();
   void Work();
   bool Rest(Thread& self, Lock& lock);
   void Retire(Lock& lock);

@@ -3,11 +3,16 @@
 #include <atomic>
 #include <chrono>
 #include <cstddef>
+#include <memory>
 #include <thread>
 
+#include "pollen/executors/internal/blocking_pool.h"
 #include "pollen/executors/task.h"
 
 namespace pollen::internal {
+
+Entrance::Entrance(Executor& executor)
+    : executor_(&executor), blocking_pool_(std::make_shared<BlockingPool>()) {}
 
 // The changes of state_ have one order, so a visitor either sees kClosed or is
 // seen by Close. That takes no more than relaxed.

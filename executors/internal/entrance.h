@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <memory>
 
 namespace pollen {
 
@@ -13,12 +14,17 @@ class Task;
 
 namespace internal {
 
+class BlockingPool;
+
 class Entrance {
  public:
-  explicit Entrance(Executor& executor) : executor_(&executor) {}
+  explicit Entrance(Executor& executor);
 
   // To make a task with. It may have been destroyed.
   Executor* executor() const { return executor_; }
+
+  // It outlives the executor, and then refuses jobs.
+  BlockingPool& blocking_pool() const { return *blocking_pool_; }
 
   // Starts the task, or refuses it if the entrance is closed.
   void Admit(Task& task);
@@ -31,6 +37,7 @@ class Entrance {
   static constexpr size_t kVisitor = 2;
 
   Executor* const executor_;
+  const std::shared_ptr<BlockingPool> blocking_pool_;
   std::atomic<size_t> state_ = 0;
 };
 

@@ -57,7 +57,7 @@ void Group::Start(Task& task) {
     ++running_count_;
     if (closing_) task.Cancel();  // A sibling spawned it in its last poll.
   }
-  task.Start();
+  task.ScheduleFirst();
 }
 
 void Group::OnFinished(Member& member) {
@@ -130,30 +130,40 @@ Task* Group::RemoveAny() {
 
 Poll<void> Group::PollRoom(Context& cx, Waiter& waiter) {
   Section held(mutex_);
-  return awaiting_any_.PollCondition(held, cx, waiter, running_count_ < limit_)
-             ? Ready()
-             : Pending();
+  return awaiting_any_.PollCondition(held, cx, waiter, running_count_ < limit_);
+}
+
+bool Group::TryNext(Task*& task) {
+  const Section held(mutex_);
+  return TakeFinished(task);
+}
+
+bool Group::TakeFinished(Task*& task) {
+  if (!has_finished()) return false;
+  if (keeps_results_) {
+    task = Remove(*finished_.front());
+  } else {
+    --finished_unkept_;
+  }
+  return true;
 }
 
 Poll<bool> Group::PollNext(Context& cx, Waiter& waiter, Task*& task) {
   Section held(mutex_);
-  const bool any = !finished_.empty() || finished_unkept_ > 0;
-  if (!awaiting_any_.PollCondition(held, cx, waiter,
-                                   any || !has_unfinished())) {
+
+  if (awaiting_any_
+          .PollCondition(held, cx, waiter, has_finished() || !has_unfinished())
+          .is_pending()) {
     return Pending();
   }
-  if (any && keeps_results_) {
-    task = Remove(*finished_.front());
-  } else if (any) {
-    --finished_unkept_;
-  }
-  return Ready(any);
+  return Ready(TakeFinished(task));
 }
 
 Poll<std::vector<Task*>> Group::PollJoin(
     Context& cx, Waiter& waiter, absl::FunctionRef<bool(Task&)> goes_alone) {
   Section held(mutex_);
-  if (!awaiting_all_.PollCondition(held, cx, waiter, !has_unfinished())) {
+  if (awaiting_all_.PollCondition(held, cx, waiter, !has_unfinished())
+          .is_pending()) {
     return Pending();
   }
   for (Member* member = finished_.front(); member != nullptr;

@@ -36,6 +36,7 @@ class Group : public std::enable_shared_from_this<Group> {
   // Ready(false) if no task is left. Otherwise one has finished; if results are
   // kept, the caller now holds its handle, in `task`.
   Poll<bool> PollNext(Context& cx, Waiter& waiter, Task*& task);
+  bool TryNext(Task*& task);
 
   // Ready once none is running, with the handles of those that finished: all of
   // them, or only the first that `goes_alone`.
@@ -50,6 +51,10 @@ class Group : public std::enable_shared_from_this<Group> {
 
   // These need the mutex.
   Task* Remove(Member& member);
+  bool TakeFinished(Task*& task);
+  bool has_finished() const {
+    return !finished_.empty() || finished_unkept_ > 0;
+  }
   bool has_unfinished() const { return !running_.empty() || !queued_.empty(); }
 
   const bool keeps_results_;

@@ -44,7 +44,7 @@ class TaskWithResult : public Task {
     if (threw()) ReportUnreceived(*outcome_.exception(), spawn_site());
     if constexpr (HasStatus<T>) {
       if (const T* result = outcome_.value(); result && !result->ok()) {
-        ReportUnreceived(StatusOf(*result), spawn_site());
+        ReportUnreceived(internal::StatusOf(*result), spawn_site());
       }
     }
     outcome_.Reset();

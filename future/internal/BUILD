@@ -42,6 +42,7 @@ pollen_library(
     hdrs = ["dangling.h"],
     deps = [
         "@abseil-cpp//absl/functional:function_ref",
+        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/types:span",
     ],
 )
@@ -123,6 +124,7 @@ pollen_library(
     name = "handler",
     hdrs = ["handler.h"],
     deps = [
+        ":dangling",
         "//future",
         "//future:core",
     ],

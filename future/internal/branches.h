@@ -5,6 +5,8 @@
 #define POLLEN_FUTURE_INTERNAL_BRANCHES_H_
 
 #include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <tuple>
 #include <type_traits>
@@ -25,22 +27,49 @@ class Branches {
   explicit Branches(Fs&&... futures)
       : futures_(std::optional<Fs>(std::in_place, std::move(futures))...) {}
 
-  // Polls those that are left, in order. One that finishes is destroyed, and
-  // `decides(index, value)` says whether that settles the matter. Returns true
-  // if it does, or if none is left; then, or on a throw, all are destroyed.
+  // These poll the futures that are left. One that finishes is destroyed, and
+  // `decides(index, value)` says whether that settles the matter. They return
+  // true if it does, or if none is left; then, or on a throw, all are
+  // destroyed.
+
+  // In argument order, each with a budget of its own.
   template <typename Decides>
-  bool Advance(Context& cx, Decides decides, size_t pass_over = 0) {
-    if (left_ == 0) PolledAfterReady("A Join or Select");
-    if (cx.ShouldYield()) return false;
-    absl::Cleanup destroy_all = [this] {
-      left_ = 0;
-      std::apply([](auto&... future) { (future.reset(), ...); }, futures_);
-    };
-    if (AdvanceEach(cx, decides, pass_over, std::index_sequence_for<Fs...>())) {
-      return true;
-    }
-    std::move(destroy_all).Cancel();
-    return false;
+  bool Race(Context& cx, Decides decides, size_t pass_over) {
+    return Guarded([&] {
+      BudgetSplit split(cx);
+      return Any([&](auto index) {
+        split.Next(/*withheld=*/index < pass_over);
+        return AdvanceOne(index, cx, decides);
+      });
+    });
+  }
+
+  // On one budget. When that runs out, the next poll starts with the next.
+  template <typename Decides>
+  bool Share(Context& cx, Decides decides) {
+    return Guarded([&] {
+      bool over = false;
+      const size_t first = std::exchange(first_, 0);
+      for (const bool wrapped : {false, true}) {
+        const bool stopped = Any([&](auto index) {
+          if ((index < first) != wrapped) return false;
+          if (cx.ShouldYield()) {
+            first_ = index;
+            return true;
+          }
+          return over = AdvanceOne(index, cx, decides);
+        });
+        if (stopped) break;
+      }
+      return over;
+    });
+  }
+
+  void WithdrawAll() {
+    Any([this](auto index) {
+      if (auto& future = std::get<index()>(futures_)) Withdraw(*future);
+      return false;
+    });
   }
 
   bool may_dangle() const {
@@ -52,28 +81,39 @@ class Branches {
   }
 
  private:
-  template <typename Decides, size_t... kIndex>
-  bool AdvanceEach(Context& cx, Decides& decides, size_t pass_over,
-                   std::index_sequence<kIndex...> /*indices*/) {
-    BudgetSplit split(cx);
-    return ((split.Next(kIndex < pass_over), AdvanceOne<kIndex>(cx, decides)) ||
-            ...);
+  // Calls `fn` with each index, as a constant, until it returns true.
+  template <typename Fn>
+  static bool Any(Fn fn) {
+    return [&]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+      return (fn(std::integral_constant<size_t, kIndex>()) || ...);
+    }(std::index_sequence_for<Fs...>());
   }
 
-  template <size_t kIndex, typename Decides>
-  bool AdvanceOne(Context& cx, Decides& decides) {
-    auto& future = std::get<kIndex>(futures_);
+  template <typename Fn>
+  bool Guarded(Fn advance) {
+    if (left_ == 0) PolledAfterReady("A Join or Select");
+    absl::Cleanup destroy_all = [this] {
+      left_ = 0;
+      std::apply([](auto&... future) { (future.reset(), ...); }, futures_);
+    };
+    if (advance()) return true;
+    std::move(destroy_all).Cancel();
+    return false;
+  }
+
+  template <typename Index, typename Decides>
+  bool AdvanceOne(Index index, Context& cx, Decides& decides) {
+    auto& future = std::get<Index::value>(futures_);
     if (!future.has_value()) return false;
     auto value = PollValue(*future, cx);
     if (value.is_pending()) return false;
     future.reset();
-    return decides(std::integral_constant<size_t, kIndex>(),
-                   *std::move(value)) ||
-           --left_ == 0;
+    return decides(index, *std::move(value)) || --left_ == 0;
   }
 
   std::tuple<std::optional<Fs>...> futures_;
-  size_t left_ = sizeof...(Fs);
+  uint32_t left_ = sizeof...(Fs);
+  uint32_t first_ = 0;
 };
 
 }  // namespace pollen::internal

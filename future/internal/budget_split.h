@@ -27,16 +27,22 @@ class BudgetSplit {
   void Next(bool withheld = false) {
     lowest_ = Lowest();
     withheld_ = withheld;
-    budget_ = withheld ? 0 : whole_;
+    budget_ = withheld ? Context::kWithheld : whole_;
   }
 
   // A loop around a Select would never reach the branches behind one that is
   // always ready. So the task counts wins that left a branch unpolled, and now
   // and then this says to withhold the budget from so many of the first.
-  static size_t BranchesToPassOver(const Context& cx, size_t branches) {
-    if (cx.early_wins_ == nullptr || branches < 2) return 0;
-    const size_t next = *cx.early_wins_ + 1;
-    return next % kPeriod == 0 ? 1 + next / kPeriod % (branches - 1) : 0;
+  static size_t BranchesToPassOver(Context& cx, size_t branches) {
+    if (cx.early_wins_ == nullptr || branches < 2 ||
+        *cx.early_wins_ % kPeriod != kPeriod - 1) {
+      return 0;
+    }
+    // Steps of the golden ratio, which unlike a rotation cannot fall into step
+    // with the other Selects in the loop.
+    const uint32_t turn = ++*cx.early_wins_ / kPeriod;
+    const uint64_t fraction = turn * uint32_t{0x9E3779B9};
+    return 1 + (fraction * (branches - 1) >> 32);
   }
   static void CountEarlyWin(Context& cx) {
     if (cx.early_wins_ != nullptr) ++*cx.early_wins_;
@@ -44,7 +50,7 @@ class BudgetSplit {
 
  private:
   // Prime, so that each of several Selects in one loop gets its turn.
-  static constexpr size_t kPeriod = 127;
+  static constexpr int kPeriod = 127;
 
   int64_t Lowest() const {
     return withheld_ ? lowest_ : std::min(lowest_, budget_);

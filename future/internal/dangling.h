@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "absl/types/span.h"
 
 namespace pollen::internal {
@@ -27,6 +28,16 @@ template <typename T>
 inline constexpr bool kIsView<std::initializer_list<T>> = true;
 template <typename Signature>
 inline constexpr bool kIsView<absl::FunctionRef<Signature>> = true;
+
+template <typename T>
+inline constexpr bool kIsView<absl::StatusOr<T>> = kIsView<T>;
+
+// Rules out a view of a result that is about to be destroyed.
+template <typename From, typename To>
+concept SafelyConverts =
+    std::is_same_v<From, To> ||
+    (std::is_convertible_v<From, To> &&
+     (!kIsView<To> || kIsView<From> || std::is_pointer_v<From>));
 
 template <typename T>
 concept Stateless = requires { sizeof(T); } && std::is_empty_v<T>;
@@ -63,7 +74,8 @@ constexpr bool ParameterMayDangle() {
   }
 }
 
-// Futures that wrap a coroutine pass its answer on.
+// Spawn asks this. Futures that wrap others pass their answers on, and one that
+// can take a share in what it borrows does so now, and says no.
 template <typename F>
 bool MayDangle(const F& future) {
   if constexpr (requires { future.may_dangle(); }) {

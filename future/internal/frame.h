@@ -17,8 +17,9 @@ namespace pollen::internal {
 
 // An awaited future that is not an Async.
 struct Leaf {
-  // Returns true once the result is stored for the awaiting frame.
-  bool (*poll)(Leaf&, Context&) noexcept;
+  // Returns true once the result is stored for the awaiting frame. With null it
+  // withdraws instead, which saves each await a second pointer.
+  bool (*poll)(Leaf&, Context*) noexcept;
 };
 
 // The part of a promise that does not depend on its result type.
@@ -68,7 +69,7 @@ class Chain {
   // Runs until a leaf is pending (false) or the root has finished (true).
   [[gnu::always_inline]] bool Advance(Context& cx) {
     Frame* frame = innermost_;
-    while (frame->leaf == nullptr || frame->leaf->poll(*frame->leaf, cx)) {
+    while (frame->leaf == nullptr || frame->leaf->poll(*frame->leaf, &cx)) {
       frame->cx = &cx;
       const std::coroutine_handle<> handle = frame->handle;
       handle.resume();
@@ -89,6 +90,11 @@ class Chain {
     }
     innermost_ = frame;
     return false;
+  }
+
+  void Withdraw() {
+    if (empty() || innermost_->leaf == nullptr) return;
+    innermost_->leaf->poll(*innermost_->leaf, nullptr);
   }
 
   // Gives up the frames, and returns the innermost.

@@ -63,6 +63,15 @@ class FutureSet {
     return decided;
   }
 
+  // Each is then due for a poll, in which it takes a new place.
+  void WithdrawAll() {
+    for (size_t index = 0; index < futures_.size(); ++index) {
+      if (!futures_[index].has_value()) continue;
+      Withdraw(*futures_[index]);
+      wakes_.Start(index);
+    }
+  }
+
   void Clear() {
     futures_.clear();
     vacant_.clear();

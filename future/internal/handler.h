@@ -10,17 +10,22 @@
 
 #include "pollen/future/async.h"
 #include "pollen/future/future.h"
+#include "pollen/future/internal/dangling.h"
 
 namespace pollen::internal {
 
 // The std::monostate that stands for void may be left out.
 template <typename Fn, typename Value>
-concept Handler = std::invocable<Fn&, Value> ||
-                  (std::same_as<Value, std::monostate> && std::invocable<Fn&>);
+concept TakesNothing =
+    std::same_as<Value, std::monostate> && std::invocable<Fn&>;
+
+template <typename Fn, typename Value>
+concept Handler = TakesNothing<Fn, Value> ||
+                  requires(Fn& fn, Value value) { fn(std::move(value)); };
 
 template <typename Value, Handler<Value> Fn>
 auto Handle(Fn& fn, Value&& value) {
-  if constexpr (std::same_as<Value, std::monostate> && std::invocable<Fn&>) {
+  if constexpr (TakesNothing<Fn, Value>) {
     return fn();
   } else {
     return fn(std::forward<Value>(value));
@@ -46,11 +51,16 @@ struct Awaited<F> {
 template <typename Fn, typename Value>
 using Handled = typename Awaited<Returned<Fn, Value>>::Type;
 
+template <typename... Ts>
+concept HaveCommonResult = requires {
+  typename std::common_type_t<Ts...>;
+} && (SafelyConverts<Ts, std::common_type_t<Ts...>> && ...);
+
 // The frame keeps the value alive, so `fn` may take a reference or a view. It
 // does not call Handle, in which a converted argument would die too soon.
 template <typename T, typename Fn, typename Value>
 Async<T> HandleAsync(Fn& fn, Value value) {
-  if constexpr (std::same_as<Value, std::monostate> && std::invocable<Fn&>) {
+  if constexpr (TakesNothing<Fn, Value>) {
     co_return co_await fn();
   } else {
     co_return co_await fn(std::move(value));

@@ -38,7 +38,7 @@ struct KeepEverything {
 class StopAtError {
  public:
   template <typename F>
-  using Kept = decltype(Unwrap(std::declval<OutputOf<F>>()));
+  using Kept = decltype(internal::Unwrap(std::declval<OutputOf<F>>()));
   template <typename F>
   static constexpr bool kKeepsNothing =
       std::is_same_v<OutputOf<F>, absl::Status>;
@@ -48,9 +48,9 @@ class StopAtError {
   template <typename Result, typename T>
   bool Keep(Result result, std::optional<T>& slot) {
     if (result.ok()) {
-      slot.emplace(Unwrap(std::move(result)));
+      slot.emplace(internal::Unwrap(std::move(result)));
     } else {
-      error_ = StatusOf(result);
+      error_ = internal::StatusOf(result);
     }
     return !error_.ok();
   }

@@ -46,9 +46,13 @@ class LeafAwaiter : Leaf {
   OutputOf<F> await_resume() { return outcome_.Take(); }
 
  private:
-  static bool PollLeaf(Leaf& leaf, Context& cx) noexcept {
+  static bool PollLeaf(Leaf& leaf, Context* cx) noexcept {
     auto& self = static_cast<LeafAwaiter&>(leaf);
-    return self.outcome_.Capture(self.future_, cx);
+    if (cx != nullptr) [[likely]] {
+      return self.outcome_.Capture(self.future_, *cx);
+    }
+    pollen::Withdraw(self.future_);
+    return false;
   }
 
   F& future_;

@@ -28,7 +28,7 @@ class Barrier {
 
   // A future that gives true to one task in each round: the last to arrive.
   Future auto Wait() {
-    return internal::Waiting<bool>(
+    return internal::WaitingOnce<bool>(
         [this](Context& cx, internal::Waiter& waiter) -> Poll<bool> {
           internal::Section held(mutex_);
           if (waiter.has_waited() && !waiter.is_linked()) {

@@ -57,8 +57,7 @@ CancellationToken::Node::~Node() {
 Poll<void> CancellationToken::Node::PollCancelled(Context& cx,
                                                   internal::Waiter& waiter) {
   Section held(mutex);
-  return queue.PollCondition(held, cx, waiter, is_cancelled()) ? Ready()
-                                                               : Pending();
+  return queue.PollCondition(held, cx, waiter, is_cancelled());
 }
 
 }  // namespace pollen

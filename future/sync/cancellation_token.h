@@ -43,7 +43,7 @@ class CancellationToken {
 
   // A future that is ready once the token has been cancelled.
   Future auto Cancelled() const {
-    return internal::Waiting<void>(
+    return internal::WaitingOnce<void>(
         [node = node_](Context& cx, internal::Waiter& waiter) {
           return node->PollCancelled(cx, waiter);
         });

@@ -15,11 +15,13 @@
 // Threads: any thread or runtime may call any method, several at once, except
 // to assign an end or to poll one receiver as a stream. Messages are moved
 // under a lock; a move that throws stops the program.
-// Lifetime: a future borrows the channel, so keep some end alive meanwhile.
+// Lifetime: a future borrows its end, which must outlive it. Only a Reserve,
+// and a Send or Recv that is passed to Spawn, keep a copy of their own.
 
 #ifndef POLLEN_FUTURE_SYNC_CHANNEL_H_
 #define POLLEN_FUTURE_SYNC_CHANNEL_H_
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -32,6 +34,7 @@
 #include "pollen/future/blocking_wait.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/block_pool.h"
+#include "pollen/future/internal/misuse.h"
 #include "pollen/future/status_macros.h"
 #include "pollen/future/sync/internal/channel_state.h"
 #include "pollen/future/sync/internal/ends.h"
@@ -85,10 +88,7 @@ class Sender {
   // race a send and keep the value, race Reserve.
   Future auto Send(T value) const {
     return internal::Waiting<absl::Status>(
-        [state = &state(), value = std::move(value)](
-            Context& cx, internal::Waiter& waiter) mutable {
-          return state->PollSend(cx, waiter, std::addressof(value));
-        });
+        internal::Sending<T>{{&state()}, std::move(value)});
   }
 
   // Gives kResourceExhausted if it would have to wait. It moves from `value`
@@ -128,14 +128,18 @@ class Sender {
 
   // A future that is ready once the channel is closed.
   Future auto Closed() const {
-    return internal::Waiting<void>(
+    return internal::WaitingOnce<void>(
         [state = &state()](Context& cx, internal::Waiter& waiter) {
           return state->PollClosed(cx, waiter);
         });
   }
 
-  // Messages that are queued, and how many fit.
+  // Whether they send to one channel.
+  bool operator==(const Sender&) const = default;
+
+  // Messages that are queued, slots that are free, and all slots.
   size_t size() const { return state().size(); }
+  size_t available() const { return state().available(); }
   size_t capacity() const { return state().capacity(); }
 
  private:
@@ -185,14 +189,16 @@ class Receiver {
   // empty. If dropped: nothing is lost.
   Future auto Recv() const {
     return internal::Waiting<std::optional<T>>(
-        [state = &state()](Context& cx, internal::Waiter& waiter) {
-          return state->PollRecv(cx, waiter);
-        });
+        internal::Receiving<T>{{&state()}});
   }
 
   // A future that waits for one message, appends up to `limit` to `out`, and
   // gives their number: zero at the end. If dropped: nothing is lost.
   Future auto RecvMany(std::vector<T>& out, size_t limit) const {
+    if (limit == 0) {
+      internal::Misuse(
+          "RecvMany was given a limit of zero. Pass at least one.");
+    }
     return internal::Waiting<size_t>(
         [state = &state(), &out, limit](Context& cx, internal::Waiter& waiter) {
           return state->PollRecvMany(cx, waiter, out, limit);
@@ -236,17 +242,20 @@ struct Channel {
 };
 
 // Send waits while `capacity` messages are queued. It is at least one.
-template <typename T>
+template <std::move_constructible T>
 Channel<T> MakeChannel(size_t capacity) {
   using State = internal::ChannelState<T>;
   const auto state =
       internal::MakePooledShared<State>(internal::CheckedCapacity(capacity));
-  return {Sender<T>(internal::MakeEnd<&State::Close>(state)),
-          Receiver<T>(internal::MakeEnd<&State::Desert>(state))};
+  auto senders = internal::MakeEnd<&State::Close>(state);
+  auto receivers = internal::MakeEnd<&State::Desert>(state);
+  state->senders = senders;
+  state->receivers = receivers;
+  return {Sender<T>(std::move(senders)), Receiver<T>(std::move(receivers))};
 }
 
 // Send never waits, so nothing holds back a fast sender.
-template <typename T>
+template <std::move_constructible T>
 Channel<T> MakeUnboundedChannel() {
   return MakeChannel<T>(PTRDIFF_MAX);
 }

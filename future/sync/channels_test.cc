@@ -21,6 +21,13 @@ namespace {
 using Box = std::unique_ptr<int>;
 using Shared = std::shared_ptr<int>;
 
+// An actor's messages often name each other.
+struct Later;
+struct Request {
+  OneshotSender<Later> reply;
+};
+struct Later {};
+
 class Channels : public ::testing::Test, protected internal::Hand {
  protected:
   Hand other_;
@@ -107,6 +114,7 @@ TEST_F(Channels, APermitHoldsItsSlotAndOutlastsClose) {
   SendPermit<int> used = Finish(tx.Reserve()).value();
   std::optional<SendPermit<int>> unused = tx.TryReserve().value();
   EXPECT_TRUE(absl::IsResourceExhausted(tx.TryReserve().status()));
+  EXPECT_EQ(tx.available(), 0);
   rx.Close();
   EXPECT_TRUE(absl::IsFailedPrecondition(Finish(tx.Reserve()).status()));
   used.Send(1);
@@ -243,7 +251,11 @@ TEST_F(Channels, ABroadcastKeepsAMessageOnlyWhileSomeoneMayReadIt) {
   tx.Send(token);
   reads.TryRecv();
   EXPECT_EQ(token.use_count(), 1);
+  auto closed = tx.Closed();
+  EXPECT_TRUE(IsPending(closed));
   reads = {};
+  EXPECT_EQ(wakes(), 1);
+  EXPECT_FALSE(IsPending(closed));
   EXPECT_EQ(tx.Send(token), 0);
   EXPECT_EQ(token.use_count(), 1);
 }
@@ -264,6 +276,10 @@ TEST_F(Channels, AWatchSkipsValuesButNeverTheLast) {
   EXPECT_TRUE(copy.has_changed());
   EXPECT_EQ(copy.Get(), 2);
   EXPECT_FALSE(copy.has_changed());
+  copy.MarkChanged();
+  EXPECT_EQ(Finish(copy.Recv()), 2);
+  EXPECT_EQ(copy.Read([](const int& n) { return n + 1; }), 3);
+  EXPECT_TRUE(copy.is_closed());
 }
 
 TEST_F(Channels, AWatchCanBeAwaitedForAValueOrForItsReceiversToGo) {

@@ -103,13 +103,27 @@ TEST_F(Locks, PermitsCanBeReturnedInPartForgottenAndAdded) {
   Semaphore semaphore(5);
   {
     Semaphore::Permit permit = semaphore.TryAcquire(4).value();
-    permit.Release(1);
+    EXPECT_EQ(permit.Split(1).count(), 1);
     EXPECT_EQ(semaphore.available(), 2);
-    EXPECT_EQ(permit.Forget(), 3);
+    permit.Forget();
   }
   semaphore.AddPermits(10);
   EXPECT_EQ(semaphore.available(), 12);
   EXPECT_DEATH(semaphore.AddPermits(-1), "negative count");
+  EXPECT_DEATH((void)semaphore.Acquire(-1), "negative count");
+  EXPECT_DEATH(const auto guard = AsyncMutex().TryLock(), "while it was held");
+}
+
+TEST_F(Locks, ClosingASemaphoreEndsEveryWaitWithAFalsePermit) {
+  Semaphore semaphore(1);
+  const Semaphore::Permit held = semaphore.BlockingAcquire();
+  auto waiting = semaphore.Acquire();
+  EXPECT_TRUE(held && IsPending(waiting));
+  semaphore.Close();
+  EXPECT_EQ(wakes(), 1);
+  EXPECT_FALSE(Finish(waiting));
+  semaphore.AddPermits(1);
+  EXPECT_FALSE(semaphore.TryAcquire().has_value());
 }
 
 TEST_F(Locks, ReadersShareButWaitBehindAWriter) {
@@ -185,6 +199,8 @@ TEST_F(Locks, AOnceCellRunsOneFunctionAtATimeUntilOneSucceeds) {
   EXPECT_EQ(*Finish(second), 5);
   EXPECT_EQ(Finish(third), cell.Get());
   EXPECT_EQ(works.polls(), 1);
+  EXPECT_FALSE(cell.TrySet(6));
+  EXPECT_TRUE(OnceCell<int>().TrySet(6));
 }
 
 TEST_F(Locks, CancellationGoesDownTheTreeAndNeverUp) {

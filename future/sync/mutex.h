@@ -3,7 +3,8 @@
 //   AsyncMutex::Guard guard = co_await mutex.Lock();
 //
 // It is first come, first served, and not recursive. For a section with no
-// co_await in it, a std::mutex is the better tool.
+// co_await in it, a std::mutex is the better tool. Keep the guard: GCC does not
+// warn of one that is discarded.
 //
 // Threads: any thread or runtime may lock it, and any may drop the guard.
 // Lifetime: it must outlive its guard and futures.

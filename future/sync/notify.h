@@ -1,10 +1,14 @@
 // Notify: tells tasks that something has happened, and carries no data.
 //
 //   while (true) {
-//     auto news = notify.Wait();  // Before the check, so that none is missed.
+//     auto news = notify.Wait();  // First, so that no NotifyAll is missed.
 //     if (HasWork()) break;
 //     co_await news;
 //   }
+//
+// NotifyOne suits one waiter at a time: it sees only Waits that have been
+// polled, and keeps at most one call for later. To hand out each of several
+// pieces of work, use a Semaphore or a channel.
 //
 // Threads: any thread or runtime may call any method. What was written before a
 // notification is visible after the Wait that it ends.
@@ -40,8 +44,8 @@ class Notify {
         });
   }
 
-  // Ends the oldest Wait. If there is none, it ends the next; several such
-  // calls count as one.
+  // Ends the Wait that is first in line. If there is none, it ends the next;
+  // several such calls count as one.
   void NotifyOne() {
     internal::Section held(mutex_);
     queue_.Give(held);

@@ -29,8 +29,18 @@ class OnceCell {
  public:
   // Null while it is empty.
   T* Get() {
-    // Pairs with the release in GetOrTryInit, which publishes value_.
+    // Pairs with the release in Fill, which publishes value_.
     return full_.load(std::memory_order_acquire) ? &*value_ : nullptr;
+  }
+
+  const T* Get() const { return const_cast<OnceCell*>(this)->Get(); }
+
+  // Fails, and leaves `value` alone, if it is full or being filled.
+  bool TrySet(T&& value) {
+    const std::optional<AsyncMutex::Guard> guard = mutex_.TryLock();
+    if (!guard.has_value() || Get() != nullptr) return false;
+    Fill(std::move(value));
+    return true;
   }
 
   // `make` returns a future of T.
@@ -47,12 +57,16 @@ class OnceCell {
     const AsyncMutex::Guard guard = co_await mutex_.Lock();
     if (Get() != nullptr) co_return Get();
     POLLEN_CO_ASSIGN_OR_RETURN(T value, absl::StatusOr<T>(co_await make()));
-    value_.emplace(std::move(value));
-    full_.store(true, std::memory_order_release);  // Pairs with Get.
+    Fill(std::move(value));
     co_return Get();
   }
 
  private:
+  void Fill(T&& value) {
+    value_.emplace(std::move(value));
+    full_.store(true, std::memory_order_release);  // Pairs with Get.
+  }
+
   AsyncMutex mutex_;
   std::atomic<bool> full_ = false;
   std::optional<T> value_;

@@ -13,8 +13,10 @@
 #ifndef POLLEN_FUTURE_SYNC_ONESHOT_H_
 #define POLLEN_FUTURE_SYNC_ONESHOT_H_
 
+#include <concepts>
 #include <memory>
 #include <optional>
+#include <variant>
 
 #include "absl/status/status.h"
 #include "pollen/future/blocking_wait.h"
@@ -42,7 +44,7 @@ class OneshotSender {
   // for an answer that nobody wants can stop.
   bool is_closed() const { return state().is_closed(); }
   Future auto Closed() const {
-    return internal::Waiting<void>(
+    return internal::WaitingOnce<void>(
         [state = &state()](Context& cx, internal::Waiter& waiter) {
           return state->PollClosed(cx, waiter);
         });
@@ -51,7 +53,7 @@ class OneshotSender {
  private:
   State& state() const { return internal::StateOf(state_); }
 
-  std::unique_ptr<State, typename State::template Dropper<false>> state_;
+  std::unique_ptr<State, internal::OneshotDropper<false>> state_;
 };
 
 // It is also a future itself, for returning or spawning. Dropping that closes
@@ -70,7 +72,7 @@ class OneshotReceiver {
 
   // A future of std::optional<T>. If dropped: nothing is lost.
   Future auto Recv() const {
-    return internal::Waiting<std::optional<T>>(
+    return internal::WaitingOnce<std::optional<T>>(
         [state = &state()](Context& cx, internal::Waiter& waiter) {
           return state->PollRecv(cx, waiter);
         });
@@ -91,7 +93,7 @@ class OneshotReceiver {
 
   using Output = std::optional<T>;
   Poll<Output> poll(Context& cx) {
-    return internal::PollFairly<Output>(
+    return internal::PollFairly<Output, internal::Event::kOneOff>(
         cx, [&] { return state().PollRecv(cx, waiter_); });
   }
 
@@ -99,7 +101,7 @@ class OneshotReceiver {
   State& state() const { return internal::StateOf(state_); }
 
   internal::StreamWaiter waiter_;  // First: assigned before the state can go.
-  std::unique_ptr<State, typename State::template Dropper<true>> state_;
+  std::unique_ptr<State, internal::OneshotDropper<true>> state_;
 };
 
 template <typename T>
@@ -108,7 +110,8 @@ struct Oneshot {
   OneshotReceiver<T> receiver;
 };
 
-template <typename T>
+// For a signal with no value, T is std::monostate.
+template <std::move_constructible T = std::monostate>
 Oneshot<T> MakeOneshot() {
   auto* const state = new internal::OneshotState<T>;
   return {OneshotSender<T>(state), OneshotReceiver<T>(state)};

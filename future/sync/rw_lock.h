@@ -36,8 +36,9 @@ class AsyncRwLock {
 
     // Lets readers in, and no writer in between.
     ReadGuard Downgrade() && {
-      permit_.Release(kAll - 1);
-      return ReadGuard(std::move(permit_));
+      ReadGuard reader(permit_.Split(1));
+      Unlock();
+      return reader;
     }
   };
 

@@ -19,6 +19,7 @@
 #include <optional>
 #include <utility>
 
+#include "pollen/future/blocking_wait.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/sync/internal/brief_mutex.h"
@@ -34,7 +35,8 @@ class Semaphore {
    public:
     Permit() = default;
     Permit(Permit&& other) noexcept
-        : semaphore_(other.semaphore_), count_(other.Forget()) {}
+        : semaphore_(std::exchange(other.semaphore_, nullptr)),
+          count_(std::exchange(other.count_, 0)) {}
     Permit& operator=(Permit&& other) noexcept {
       Permit old(std::move(other));
       std::swap(semaphore_, old.semaphore_);
@@ -43,18 +45,20 @@ class Semaphore {
     }
     ~Permit() { Release(); }
 
+    // False for the one that a closed semaphore gives.
+    explicit operator bool() const { return semaphore_ != nullptr; }
     size_t count() const { return count_; }
 
-    // Returns up to `count` of them now.
-    void Release(size_t count = SIZE_MAX) {
-      if (count_ == 0) return;
+    // Moves up to `count` of them to a Permit of their own.
+    Permit Split(size_t count) {
       count = std::min(count, count_);
       count_ -= count;
-      semaphore_->AddPermits(count);
+      return {semaphore_, count};
     }
 
-    // Takes them out of use for good, and says how many they were.
-    size_t Forget() { return std::exchange(count_, 0); }
+    // Returns them now, or takes them out of use for good.
+    void Release() { End(/*forget=*/false); }
+    void Forget() { End(/*forget=*/true); }
 
    private:
     friend class Semaphore;
@@ -62,30 +66,57 @@ class Semaphore {
     Permit(Semaphore* semaphore, size_t count)
         : semaphore_(semaphore), count_(count) {}
 
+    void End(bool forget) {
+      if (count_ > 0) semaphore_->TakeBack(std::exchange(count_, 0), forget);
+    }
+
     Semaphore* semaphore_ = nullptr;
     size_t count_ = 0;
   };
 
-  // Larger counts, here or in AddPermits, stop the program.
+  // A larger count, anywhere, stops the program.
   static constexpr size_t kMaxPermits = SIZE_MAX / 4;
 
   explicit Semaphore(size_t permits) : queue_(mutex_, Checked(permits)) {}
+  ~Semaphore() {
+    if (lent_ == 0) return;
+    internal::Misuse(
+        "a lock or semaphore was destroyed while it was held. Drop the guard "
+        "or "
+        "permit first: declare the lock before whatever holds it.");
+  }
 
   // A future of a Permit, or of a `Holder` made from one.
   template <typename Holder = Permit>
   Future auto Acquire(size_t count = 1) {
     return internal::Waiting<Holder>(
-        [this, count](Context& cx, internal::Waiter& waiter) -> Poll<Holder> {
-          if (!PollTake(cx, waiter, count)) return Pending();
-          return Ready(Holder(Permit(this, count)));
+        [this, count = Checked(count)](
+            Context& cx, internal::Waiter& waiter) -> Poll<Holder> {
+          internal::Section held(mutex_);
+          if (closed_) [[unlikely]] {
+            queue_.Leave(held, waiter);
+            return Ready(Holder(Permit()));
+          }
+          if (count > 0 && !queue_.PollTake(held, cx, waiter, count)) {
+            return Pending();
+          }
+          return Ready(Holder(Lend(count)));
         });
   }
 
-  // Empty if it would have to wait.
+  // Empty if it would have to wait, or is closed.
   std::optional<Permit> TryAcquire(size_t count = 1) {
     const internal::Section held(mutex_);
-    if (count > 0 && !queue_.TryTake(held, count)) return std::nullopt;
-    return Permit(this, count);
+    if (closed_ || (count > 0 && !queue_.TryTake(held, count))) {
+      return std::nullopt;
+    }
+    return Lend(count);
+  }
+
+  // For a thread outside any runtime.
+  Permit BlockingAcquire(size_t count = 1) {
+    return internal::BlockingWaitAs("Semaphore::BlockingAcquire",
+                                    Acquire(count));
   }
 
   void AddPermits(size_t count) {
@@ -94,15 +125,29 @@ class Semaphore {
     queue_.Give(held, count);
   }
 
+  // Every Acquire, waiting or later, gives a Permit that is false.
+  void Close() {
+    internal::Section held(mutex_);
+    closed_ = true;
+    queue_.CallAll(held);
+  }
+
   size_t available() const {
     const internal::Section held(mutex_);
     return queue_.permits(held);
   }
 
  private:
-  bool PollTake(Context& cx, internal::Waiter& waiter, size_t count) {
+  // Under the mutex.
+  Permit Lend(size_t count) {
+    lent_ += count;
+    return {this, count};
+  }
+
+  void TakeBack(size_t count, bool forget) {
     internal::Section held(mutex_);
-    return count == 0 || queue_.PollTake(held, cx, waiter, count);
+    lent_ -= count;
+    if (!forget) queue_.Give(held, count);
   }
 
   static size_t Checked(size_t permits) {
@@ -114,7 +159,9 @@ class Semaphore {
     return permits;
   }
 
-  mutable internal::BriefMutex mutex_;
+  mutable internal::BriefMutex mutex_;  // Guards all below.
+  bool closed_ = false;
+  size_t lent_ = 0;
   internal::WaitQueue queue_;
 };
 

@@ -10,9 +10,9 @@
 //
 // Threads: any thread or runtime may call any method, several at once, except
 // to assign an end or to poll one receiver as a stream. The value is copied,
-// and the functions given to Modify and WaitFor run, under a lock. So they must
-// be quick and leave the watch alone; watch a large value as a shared_ptr<const
-// T>. Lifetime: a future borrows its end, and a receiver must stay where it is.
+// and the functions given to Read, Modify and WaitFor run, under a lock. So
+// they must be quick, and must leave the watch alone. Lifetime: a future
+// borrows its end, and a receiver must stay where it is.
 
 #ifndef POLLEN_FUTURE_SYNC_WATCH_H_
 #define POLLEN_FUTURE_SYNC_WATCH_H_
@@ -48,6 +48,16 @@ class WatchReceiver {
   // The value now. Peek does not count it as seen.
   T Get() { return state().Get(&place_.cursor()); }
   T Peek() const { return state().Get(nullptr); }
+
+  // Returns `read(value)`, for a value that is too large to copy.
+  template <std::invocable<const T&> Fn>
+  auto Read(Fn read) {
+    return state().Read(read, &place_.cursor());
+  }
+
+  // Counts the value as unseen, so that a loop of Recv starts with it.
+  void MarkChanged() { state().MarkChanged(place_.cursor()); }
+  bool is_closed() const { return state().is_closed(); }
   bool has_changed() const { return state().has_changed(place_.cursor()); }
 
   // A future of the next value that this receiver has not seen, or of nullopt
@@ -130,7 +140,7 @@ class WatchSender {
 
   // A future that is ready once there is no receiver.
   Future auto Closed() const {
-    return internal::Waiting<void>(
+    return internal::WaitingOnce<void>(
         [state = &state()](Context& cx, internal::Waiter& waiter) {
           return state->PollDeserted(cx, waiter);
         });

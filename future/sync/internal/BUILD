@@ -16,6 +16,7 @@ pollen_library(
     deps = [
         "//future:core",
         "//future:wake_list",
+        "//future/internal:dangling",
         "//future/internal:list",
         "//future/internal:misuse",
         "@abseil-cpp//absl/base:core_headers",

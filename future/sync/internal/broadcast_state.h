@@ -49,7 +49,8 @@ class BroadcastState : public std::enable_shared_from_this<BroadcastState<T>> {
   Poll<std::optional<Delivery<T>>> PollRecv(Context& cx, Waiter& waiter,
                                             uint64_t& cursor) {
     Section held(mutex_);
-    if (!news_.PollCondition(held, cx, waiter, cursor < end() || closed_)) {
+    if (news_.PollCondition(held, cx, waiter, cursor < end() || closed_)
+            .is_pending()) {
       return Pending();
     }
     return Ready(Read(cursor));
@@ -71,12 +72,17 @@ class BroadcastState : public std::enable_shared_from_this<BroadcastState<T>> {
 
   void Unsubscribe(const uint64_t& cursor) {
     std::vector<T> unwanted;  // Destroyed unlocked.
-    const Section held(mutex_);
-    --receivers_;
+    Section held(mutex_);
+    if (--receivers_ == 0) deserted_.CallAll(held);
     for (size_t i = IndexOf(cursor); i < slots_.size(); ++i) --slots_[i].unread;
     while (!slots_.empty() && slots_.front().unread == 0) {
       unwanted.push_back(Pop());
     }
+  }
+
+  Poll<void> PollDeserted(Context& cx, Waiter& waiter) {
+    Section held(mutex_);
+    return deserted_.PollCondition(held, cx, waiter, receivers_ == 0);
   }
 
   // The last sender has gone.
@@ -133,6 +139,7 @@ class BroadcastState : public std::enable_shared_from_this<BroadcastState<T>> {
   uint64_t first_ = 0;  // The number of the oldest slot.
   Ring<Slot> slots_;
   WaitQueue news_{mutex_};
+  WaitQueue deserted_{mutex_};
 };
 
 }  // namespace internal

@@ -8,6 +8,7 @@
 #define POLLEN_FUTURE_SYNC_INTERNAL_CHANNEL_STATE_H_
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -68,7 +69,7 @@ class ChannelState {
   Poll<size_t> PollRecvMany(Context& cx, Waiter& waiter, std::vector<T>& out,
                             size_t limit) {
     Section held(mutex_);
-    if (limit == 0 || EndsWait(held, waiter)) return Ready(size_t{0});
+    if (EndsWait(held, waiter)) return Ready(size_t{0});
     if (!unread_.PollTake(held, cx, waiter)) return Pending();
     size_t count = 0;
     do {
@@ -85,8 +86,7 @@ class ChannelState {
 
   Poll<void> PollClosed(Context& cx, Waiter& waiter) {
     Section held(mutex_);
-    return closing_.PollCondition(held, cx, waiter, closed_) ? Ready()
-                                                             : Pending();
+    return closing_.PollCondition(held, cx, waiter, closed_);
   }
 
   void Close() {
@@ -103,6 +103,10 @@ class ChannelState {
     MarkClosed(held);
   }
 
+  size_t available() {
+    const Section held(mutex_);
+    return room_.permits(held);
+  }
   size_t capacity() const { return capacity_; }
   size_t size() {
     const Section held(mutex_);
@@ -116,6 +120,10 @@ class ChannelState {
     const Section held(mutex_);
     return IsDrained();
   }
+
+  // Set once, before it is shared.
+  std::weak_ptr<ChannelState> senders;
+  std::weak_ptr<ChannelState> receivers;
 
  private:
   // A message that is promised to another receiver counts: it may come back.
@@ -164,6 +172,35 @@ class ChannelState {
   WaitQueue closing_{mutex_};
   size_t reserved_ = 0;
   const size_t capacity_;
+};
+
+// An operation on a channel, for WaitFuture. It borrows its end, which costs no
+// count, unless it is spawned and so may outlive it.
+template <typename T, std::weak_ptr<ChannelState<T>> ChannelState<T>::* kEnd>
+struct Borrowing {
+  bool may_dangle() const {
+    share = (state->*kEnd).lock();
+    return false;
+  }
+
+  ChannelState<T>* state;
+  mutable std::shared_ptr<ChannelState<T>> share = nullptr;
+};
+
+template <typename T>
+struct Sending : Borrowing<T, &ChannelState<T>::senders> {
+  Poll<absl::Status> operator()(Context& cx, Waiter& waiter) {
+    return this->state->PollSend(cx, waiter, std::addressof(value));
+  }
+
+  T value;
+};
+
+template <typename T>
+struct Receiving : Borrowing<T, &ChannelState<T>::receivers> {
+  Poll<std::optional<T>> operator()(Context& cx, Waiter& waiter) {
+    return this->state->PollRecv(cx, waiter);
+  }
 };
 
 }  // namespace pollen::internal

@@ -30,13 +30,13 @@ class OneshotState : public Pooled {
   // Ready once a value has come or none will.
   Poll<void> PollClosed(Context& cx, Waiter& waiter) {
     Section held(mutex_);
-    return queue_.PollCondition(held, cx, waiter, closed_) ? Ready()
-                                                           : Pending();
+    return queue_.PollCondition(held, cx, waiter, closed_);
   }
 
   Poll<std::optional<T>> PollRecv(Context& cx, Waiter& waiter) {
     Section held(mutex_);
-    if (!queue_.PollCondition(held, cx, waiter, closed_)) return Pending();
+    if (queue_.PollCondition(held, cx, waiter, closed_).is_pending())
+      return Pending();
     return Ready(Take());
   }
 
@@ -55,11 +55,15 @@ class OneshotState : public Pooled {
     return closed_;
   }
 
-  // Drops an end. The second to go frees the state.
-  template <bool kReceiver>
-  struct Dropper {
-    void operator()(OneshotState* state) const { state->Leave(kReceiver); }
-  };
+  // Drops an end; the second to go frees the state. Returns a value that nobody
+  // wants, to be destroyed unlocked.
+  std::optional<T> Leave(bool receiver) {
+    std::unique_ptr<OneshotState> last;
+    Section held(mutex_);
+    if (std::exchange(half_gone_, true)) last.reset(this);
+    MarkClosed(held);
+    return receiver ? Take() : std::nullopt;
+  }
 
  private:
   std::optional<T> Take() {
@@ -72,20 +76,19 @@ class OneshotState : public Pooled {
     if (!std::exchange(closed_, true)) queue_.CallAll(held);
   }
 
-  // Returns a value that nobody wants, to be destroyed unlocked.
-  std::optional<T> Leave(bool receiver) {
-    std::unique_ptr<OneshotState> last;
-    Section held(mutex_);
-    if (std::exchange(half_gone_, true)) last.reset(this);
-    MarkClosed(held);
-    return receiver ? Take() : std::nullopt;
-  }
-
   BriefMutex mutex_;  // Guards all below.
   bool closed_ = false;
   bool half_gone_ = false;
   WaitQueue queue_{mutex_};
   std::optional<T> value_;
+};
+
+template <bool kReceiver>
+struct OneshotDropper {
+  template <typename T>
+  void operator()(OneshotState<T>* state) const {
+    state->Leave(kReceiver);
+  }
 };
 
 }  // namespace pollen::internal

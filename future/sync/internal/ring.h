@@ -20,8 +20,9 @@ class Ring {
   Ring(const Ring&) = delete;
   Ring& operator=(const Ring&) = delete;
   ~Ring() {
-    for (size_t i = 0; i < size(); ++i)
+    for (size_t i = 0; i < size(); ++i) {
       std::destroy_at(std::addressof((*this)[i]));
+    }
     if (slots_ != nullptr) PoolAllocator<T>().deallocate(slots_, capacity_);
   }
 

@@ -7,15 +7,22 @@
 #include <utility>
 
 #include "pollen/future/future.h"
+#include "pollen/future/internal/dangling.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/sync/internal/wait_queue.h"
 
 namespace pollen::internal {
 
+// A one-off event is never passed over by a Select, and holds no place in line
+// that another could use.
+enum class Event : bool { kRepeating, kOneOff };
+
 // Calls `attempt`, unless the task should yield first (R7).
-template <typename T, typename Attempt>
+template <typename T, Event kEvent = Event::kRepeating, typename Attempt>
 [[gnu::always_inline]] inline Poll<T> PollFairly(Context& cx, Attempt attempt) {
-  Poll<T> result = cx.ShouldYield() ? Poll<T>(Pending()) : Poll<T>(attempt());
+  const bool yield =
+      kEvent == Event::kOneOff ? cx.ShouldYieldOneOff() : cx.ShouldYield();
+  Poll<T> result = yield ? Poll<T>(Pending()) : Poll<T>(attempt());
   if (result.is_ready()) cx.Spend();
   return result;
 }
@@ -38,7 +45,7 @@ struct StreamWaiter : Waiter {
 };
 
 // `Attempt` is a function `Poll<T>(Context&, Waiter&)`.
-template <typename T, typename Attempt>
+template <typename T, Event kEvent, typename Attempt>
 class [[nodiscard]] WaitFuture {
  public:
   using Output = T;
@@ -47,10 +54,16 @@ class [[nodiscard]] WaitFuture {
 
   [[gnu::always_inline]] Poll<T> poll(Context& cx) {
     if (finished_) PolledAfterReady("A wait on a channel, lock or group");
-    Poll<T> result = PollFairly<T>(cx, [&] { return attempt_(cx, waiter_); });
+    Poll<T> result =
+        PollFairly<T, kEvent>(cx, [&] { return attempt_(cx, waiter_); });
     finished_ = result.is_ready();
     return result;
   }
+
+  void withdraw() {
+    if (kEvent == Event::kRepeating) waiter_.Withdraw();
+  }
+  bool may_dangle() const { return MayDangle(attempt_); }
 
  private:
   Attempt attempt_;
@@ -58,9 +71,14 @@ class [[nodiscard]] WaitFuture {
   Waiter waiter_;  // Last, so it goes before what `attempt_` keeps alive.
 };
 
+template <typename T, Event kEvent = Event::kRepeating, typename Attempt>
+WaitFuture<T, kEvent, Attempt> Waiting(Attempt attempt) {
+  return WaitFuture<T, kEvent, Attempt>(std::move(attempt));
+}
+
 template <typename T, typename Attempt>
-WaitFuture<T, Attempt> Waiting(Attempt attempt) {
-  return WaitFuture<T, Attempt>(std::move(attempt));
+auto WaitingOnce(Attempt attempt) {
+  return Waiting<T, Event::kOneOff>(std::move(attempt));
 }
 
 }  // namespace pollen::internal

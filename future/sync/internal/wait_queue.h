@@ -48,8 +48,9 @@ class Waiter : public ListNode {
  public:
   Waiter() = default;
   Waiter(Waiter&& other) noexcept {
-    if (other.queue_ != nullptr)
+    if (other.queue_ != nullptr) {
       MovedAfterPoll("A wait on a channel, lock or group");
+    }
   }
   ~Waiter() { Withdraw(); }
 
@@ -123,14 +124,12 @@ class WaitQueue {
     return Pending();
   }
 
-  // For an owner that waits for a condition. Returns `holds`.
-  bool PollCondition(Section& held, Context& cx, Waiter& waiter, bool holds) {
-    if (holds) {
-      Leave(held, waiter);
-    } else {
-      Wait(held, cx, waiter);
-    }
-    return holds;
+  // For an owner that waits for a condition. Ready if that `holds`.
+  Poll<void> PollCondition(Section& held, Context& cx, Waiter& waiter,
+                           bool holds) {
+    if (!holds) return Wait(held, cx, waiter);
+    Leave(held, waiter);
+    return Ready();
   }
 
   // Wakes everyone in line, and grants nothing.

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -37,11 +38,18 @@ class WatchState : public std::enable_shared_from_this<WatchState<T>> {
     changed = change(value_);
   }
 
-  T Get(uint64_t* seen) {
+  template <typename Fn>
+  auto Read(Fn&& read, uint64_t* seen) {
     const Section held(mutex_);
-    T copy = value_;
     if (seen != nullptr) *seen = version_;
-    return copy;
+    return read(std::as_const(value_));
+  }
+  T Get(uint64_t* seen) { return Read(std::identity(), seen); }
+
+  void MarkChanged(uint64_t& seen) {
+    Section held(mutex_);
+    seen = version_ - 1;
+    news_.CallAll(held);
   }
 
   // Gives the first value that `wanted` accepts, or nullopt if none can come.
@@ -51,7 +59,7 @@ class WatchState : public std::enable_shared_from_this<WatchState<T>> {
                                    Wanted&& wanted) {
     Section held(mutex_);
     const bool found = wanted(std::as_const(value_), seen != version_);
-    if (!news_.PollCondition(held, cx, waiter, found || closed_)) {
+    if (news_.PollCondition(held, cx, waiter, found || closed_).is_pending()) {
       return Pending();
     }
     Poll<std::optional<T>> answer(std::in_place);
@@ -64,9 +72,7 @@ class WatchState : public std::enable_shared_from_this<WatchState<T>> {
 
   Poll<void> PollDeserted(Context& cx, Waiter& waiter) {
     Section held(mutex_);
-    return deserted_.PollCondition(held, cx, waiter, receivers_ == 0)
-               ? Ready()
-               : Pending();
+    return deserted_.PollCondition(held, cx, waiter, receivers_ == 0);
   }
 
   // Returns what a new receiver has seen: the same as `like`, or with null all.
@@ -91,6 +97,10 @@ class WatchState : public std::enable_shared_from_this<WatchState<T>> {
   size_t receivers() {
     const Section held(mutex_);
     return receivers_;
+  }
+  bool is_closed() {
+    const Section held(mutex_);
+    return closed_;
   }
   bool has_changed(const uint64_t& seen) {
     const Section held(mutex_);
