@@ -88,7 +88,7 @@ void Task::RunJob() {
   Conclude(state_.Finish(/*unlisted=*/false));
 }
 
-void Task::Schedule() {
+inline void Task::Schedule() {
   if (Worker* worker = CurrentWorkerOf(executor_)) {
     worker->PushWoken(*this);
   } else {
@@ -106,7 +106,7 @@ void Task::Cancel() {
   if (state_.Claim() == TaskState::AfterClaim::kDestroy) DestroyOutOfTurn();
 }
 
-void Task::Obey(TaskState::AfterWake duty) {
+inline void Task::Obey(TaskState::AfterWake duty) {
   if (duty == TaskState::AfterWake::kSchedule) {
     Schedule();
   } else if (duty == TaskState::AfterWake::kFree) {

@@ -64,8 +64,8 @@ class Task : public Wakeable,
   void Release() noexcept final {
     if (state_.Release()) delete this;
   }
-  void Wake() noexcept final;
-  void WakeAndRelease() noexcept final;
+  [[gnu::noinline]] void Wake() noexcept final;
+  [[gnu::noinline]] void WakeAndRelease() noexcept final;
 
   // The rest is for the one handle that a task has.
 
@@ -91,7 +91,7 @@ class Task : public Wakeable,
   }
 
   // The task will be destroyed instead of polled again. Never waits.
-  void Cancel();
+  [[gnu::noinline]] void Cancel();
 
   // These three end the handle. Drop cancels the task and waits until it has
   // been destroyed; Detach lets it run on; Close is for a finished task.
@@ -137,7 +137,7 @@ class Task : public Wakeable,
   void Count(Worker* worker, std::atomic<uint64_t> internal::TaskList::* count);
   void CheckReachable() const;
   void Obey(internal::TaskState::AfterWake duty);
-  [[gnu::noinline]] void Schedule();
+  void Schedule();
   bool TrySetJoiner(const Waker& waker);
   [[gnu::noinline]] void DestroyOutOfTurn();
   [[gnu::noinline]] bool IsCurrent() const;

@@ -62,6 +62,7 @@ pollen_library(
         "//future/internal:dangling",
         "//future/internal:fallible",
         "//future/internal:handler",
+        "//future/internal:inline",
         "//future/internal:misuse",
         "//future/internal:owned",
         "//future/internal:value",

@@ -23,6 +23,7 @@
 #include "pollen/future/future.h"
 #include "pollen/future/internal/branches.h"
 #include "pollen/future/internal/fallible.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/internal/join_rules.h"
 #include "pollen/future/internal/owned.h"
 #include "pollen/future/internal/value.h"
@@ -41,9 +42,10 @@ class [[nodiscard]] JoinFuture {
  public:
   using Output = typename Rule::template Output<Values>;
 
-  explicit JoinFuture(Fs... futures) : branches_(std::move(futures)...) {}
+  POLLEN_INLINE explicit JoinFuture(Fs&&... futures)
+      : branches_(std::move(futures)...) {}
 
-  Poll<Output> poll(Context& cx) {
+  POLLEN_INLINE Poll<Output> poll(Context& cx) {
     const auto keep = [this](auto index, auto&& result) {
       return rule_.Keep(std::forward<decltype(result)>(result),
                         std::get<index()>(kept_));

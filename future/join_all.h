@@ -44,6 +44,7 @@ class [[nodiscard]] JoinAllFuture {
     });
     finished_ = futures_.size() == 0;
     if (!finished_) return Pending();
+    futures_.Clear();
     std::vector<std::optional<Kept>> kept = std::move(kept_);
     return internal::ReadyFrom<Output>(
         [&] { return rule_.Finish([&] { return Collect(kept); }); });

@@ -35,6 +35,7 @@
 #include "pollen/future/internal/branches.h"
 #include "pollen/future/internal/budget_split.h"
 #include "pollen/future/internal/handler.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/internal/owned.h"
 #include "pollen/future/internal/value.h"
 
@@ -45,9 +46,10 @@ class [[nodiscard]] SelectFuture {
  public:
   using Output = std::variant<internal::ValueOf<Fs>...>;
 
-  explicit SelectFuture(Fs... futures) : branches_(std::move(futures)...) {}
+  POLLEN_INLINE explicit SelectFuture(Fs&&... futures)
+      : branches_(std::move(futures)...) {}
 
-  Poll<Output> poll(Context& cx) {
+  POLLEN_INLINE Poll<Output> poll(Context& cx) {
     using internal::BudgetSplit;
     if (cx.ShouldYield()) return Pending();  // That is not its first poll.
     const bool first_poll = !std::exchange(polled_, true);
@@ -76,7 +78,7 @@ class [[nodiscard]] SelectFuture {
 
 template <internal::FutureArgument... Fs>
   requires(sizeof...(Fs) > 0)
-SelectFuture<internal::Owned<Fs>...> Select(Fs&&... futures) {
+POLLEN_INLINE SelectFuture<internal::Owned<Fs>...> Select(Fs&&... futures) {
   return SelectFuture<internal::Owned<Fs>...>(
       internal::Own(std::forward<Fs>(futures))...);
 }

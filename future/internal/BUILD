@@ -31,6 +31,7 @@ pollen_library(
     deps = [
         ":block_pool",
         ":dangling",
+        ":inline",
         ":misuse",
         ":outcome",
         "//future:core",
@@ -55,6 +56,11 @@ pollen_library(
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],
+)
+
+pollen_library(
+    name = "inline",
+    hdrs = ["inline.h"],
 )
 
 pollen_library(
@@ -103,8 +109,10 @@ pollen_library(
         "wake_set.h",
     ],
     deps = [
+        ":block_pool",
         ":dangling",
         ":fallible",
+        ":inline",
         ":misuse",
         ":mutex",
         ":value",
@@ -133,7 +141,10 @@ pollen_library(
 pollen_library(
     name = "value",
     hdrs = ["value.h"],
-    deps = ["//future:core"],
+    deps = [
+        ":inline",
+        "//future:core",
+    ],
 )
 
 pollen_test(

@@ -6,13 +6,16 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "pollen/future/future.h"
+#include "pollen/future/internal/block_pool.h"
 #include "pollen/future/internal/dangling.h"
 #include "pollen/future/internal/value.h"
 #include "pollen/future/internal/wake_set.h"
@@ -27,67 +30,95 @@ class FutureSet {
   explicit FutureSet(std::vector<F> futures) {
     for (F& future : futures) Add(std::move(future));
   }
-  // Spelled out, since a deque claims to be copyable whatever it holds.
-  FutureSet(FutureSet&&) noexcept = default;
 
-  size_t size() const { return futures_.size() - vacant_.size(); }
+  size_t size() const { return store_ == nullptr ? 0 : store_->size; }
 
-  void Add(F future) {
-    size_t index = futures_.size();
-    if (vacant_.empty()) {
-      futures_.emplace_back();
+  void Add(F&& future) {
+    if (store_ == nullptr) store_.reset(new Store);
+    Store& store = *store_;
+    if (Node* node = store.vacant) {
+      node->future.emplace(std::move(future));
+      store.vacant = node->next_vacant;
+      store.Restart(*node);
     } else {
-      index = vacant_.back();
-      vacant_.pop_back();
+      store.Start(store.nodes.emplace_back(store, std::move(future)));
     }
-    futures_[index].emplace(std::move(future));
-    wakes_.Start(index);
+    ++store.size;
   }
 
   // One that finishes is destroyed, and `decides(index, value)` says whether
   // that settles the matter. Returns true if it does; then, or on a throw, all
-  // are destroyed and the set is of no more use.
+  // are destroyed.
   template <typename Decides>
   bool Advance(Context& cx, Decides decides) {
+    if (store_ == nullptr) return false;
+    Store& store = *store_;
     absl::Cleanup destroy_all = [this] { Clear(); };
-    const bool decided = wakes_.Advance(cx, [&](size_t index, Context& own) {
-      std::optional<F>& future = futures_[index];
-      if (!future.has_value()) return false;  // A late wake.
-      auto value = PollValue(*future, own);
+    const auto poll = [&](WakeSet::Child& child, Context& own) {
+      Node& node = static_cast<Node&>(child);
+      if (!node.future.has_value()) return false;  // A late wake.
+      auto value = PollValue(*node.future, own);
       if (value.is_pending()) return false;
-      future.reset();
-      vacant_.push_back(index);
-      return decides(index, *std::move(value));
-    });
-    if (!decided) std::move(destroy_all).Cancel();
-    return decided;
+      node.future.reset();
+      node.next_vacant = std::exchange(store.vacant, &node);
+      --store.size;
+      return decides(size_t{node.index}, *std::move(value));
+    };
+    if (store.Advance(cx, poll)) return true;
+    std::move(destroy_all).Cancel();
+    return false;
   }
 
   // Each is then due for a poll, in which it takes a new place.
   void WithdrawAll() {
-    for (size_t index = 0; index < futures_.size(); ++index) {
-      if (!futures_[index].has_value()) continue;
-      Withdraw(*futures_[index]);
-      wakes_.Start(index);
+    if (store_ == nullptr) return;
+    for (Node& node : store_->nodes) {
+      if (!node.future.has_value()) continue;
+      Withdraw(*node.future);
+      store_->Restart(node);
     }
   }
 
-  void Clear() {
-    futures_.clear();
-    vacant_.clear();
-    wakes_ = WakeSet();
-  }
+  void Clear() { store_.reset(); }
 
   bool may_dangle() const {
-    return std::ranges::any_of(futures_, [](const std::optional<F>& future) {
-      return future.has_value() && MayDangle(*future);
-    });
+    return store_ != nullptr &&
+           std::ranges::any_of(store_->nodes, [](const Node& node) {
+             return node.future.has_value() && MayDangle(*node.future);
+           });
   }
 
  private:
-  WakeSet wakes_;
-  std::deque<std::optional<F>> futures_;  // It never moves them.
-  std::vector<size_t> vacant_;
+  struct Store;
+
+  struct Node final : WakeSet::Child {
+    Node(Store& store, F&& future)
+        : Child(store),
+          index(store.size),
+          future(std::in_place, std::move(future)) {}
+
+    const uint32_t index;  // Unique, unless some have finished before an Add.
+    Node* next_vacant = nullptr;
+    std::optional<F> future;
+  };
+
+  struct Store final : WakeSet {
+    std::deque<Node, PoolAllocator<Node>> nodes;  // It never moves them.
+    Node* vacant = nullptr;
+    uint32_t size = 0;
+  };
+
+  struct Closer {
+    void operator()(Store* store) const {
+      for (auto node = store->nodes.begin(); store->size > 0; ++node) {
+        if (node->future.has_value()) --store->size;
+        node->future.reset();
+      }
+      store->Close();
+    }
+  };
+
+  std::unique_ptr<Store, Closer> store_;
 };
 
 }  // namespace pollen::internal

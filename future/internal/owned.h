@@ -28,11 +28,14 @@ class Lent {
   F* future_;
 };
 
+// An rvalue passes through, for the caller to move once.
 template <FutureArgument F>
-auto Own(F&& future) {
+decltype(auto) Own(F&& future) {
   using Plain = std::remove_cvref_t<F>;
-  if constexpr (std::is_lvalue_reference_v<F> &&
-                requires { Plain::kLendable; }) {
+  if constexpr (std::is_same_v<F, Plain>) {
+    return std::forward<F>(future);
+  } else if constexpr (std::is_lvalue_reference_v<F> &&
+                       requires { Plain::kLendable; }) {
     return Lent<Plain>(future);
   } else {
     static_assert(std::is_constructible_v<Plain, F>,
@@ -42,7 +45,7 @@ auto Own(F&& future) {
 }
 
 template <FutureArgument F>
-using Owned = decltype(Own(std::declval<F>()));
+using Owned = std::remove_reference_t<decltype(Own(std::declval<F>()))>;
 
 }  // namespace pollen::internal
 

@@ -13,6 +13,7 @@
 #include "pollen/future/internal/block_pool.h"
 #include "pollen/future/internal/dangling.h"
 #include "pollen/future/internal/frame.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/internal/outcome.h"
 
@@ -36,7 +37,7 @@ class LeafAwaiter : Leaf {
   bool await_ready() const noexcept { return false; }
 
   template <typename P>
-  bool await_suspend(std::coroutine_handle<P> handle) noexcept {
+  POLLEN_INLINE bool await_suspend(std::coroutine_handle<P> handle) noexcept {
     Frame& frame = handle.promise();
     if (outcome_.Capture(future_, *frame.cx)) return false;
     frame.leaf = this;

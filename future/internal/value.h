@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "pollen/future/future.h"
+#include "pollen/future/internal/inline.h"
 
 namespace pollen::internal {
 
@@ -18,8 +19,7 @@ template <typename F>
 using ValueOf = Storable<OutputOf<F>>;
 
 template <Future F>
-[[gnu::always_inline]] inline Poll<ValueOf<F>> PollValue(F& future,
-                                                         Context& cx) {
+POLLEN_INLINE Poll<ValueOf<F>> PollValue(F& future, Context& cx) {
   if constexpr (std::is_void_v<OutputOf<F>>) {
     if (future.poll(cx).is_pending()) return Pending();
     return Ready(std::monostate());

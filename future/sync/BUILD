@@ -15,6 +15,7 @@ pollen_library(
         "//future:blocking_wait",
         "//future:core",
         "//future/internal:block_pool",
+        "//future/internal:inline",
         "//future/internal:misuse",
         "//future/sync/internal:channel_states",
         "//future/sync/internal:wait_queue",

@@ -31,7 +31,7 @@ class Barrier {
     return internal::WaitingOnce<bool>(
         [this](Context& cx, internal::Waiter& waiter) -> Poll<bool> {
           internal::Section held(mutex_);
-          if (waiter.has_waited() && !waiter.is_linked()) {
+          if (waiter.has_waited() && !waiter.is_in_line()) {
             queue_.Leave(held, waiter);
             return Ready(false);
           }

@@ -26,6 +26,7 @@
 #include "pollen/future/blocking_wait.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/block_pool.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/sync/internal/broadcast_state.h"  // IWYU pragma: export
 #include "pollen/future/sync/internal/ends.h"
 #include "pollen/future/sync/internal/subscription.h"
@@ -46,10 +47,7 @@ class BroadcastReceiver {
 
   // A future of std::optional<Delivery<T>>. If dropped: nothing is lost.
   Future auto Recv() {
-    return internal::Waiting<std::optional<Item>>(
-        [this](Context& cx, internal::Waiter& waiter) {
-          return state().PollRecv(cx, waiter, place_.cursor());
-        });
+    return internal::Waiting<std::optional<Item>>(Receiving{this});
   }
 
   // Empty if it would have to wait, or at the end; is_drained tells which.
@@ -62,13 +60,21 @@ class BroadcastReceiver {
   }
 
   Poll<std::optional<Item>> poll_next(Context& cx) {
-    return internal::PollFairly<std::optional<Item>>(cx, [&] {
-      return state().PollRecv(cx, place_.next(), place_.cursor());
-    });
+    return internal::PollFairly<std::optional<Item>>(cx, place_.next(),
+                                                     Receiving{this});
   }
   void cancel_next() { place_.next().Withdraw(); }
 
  private:
+  struct Receiving {
+    POLLEN_INLINE Poll<std::optional<Item>> operator()(
+        Context& cx, internal::Waiter& waiter) const {
+      return self->state().PollRecv(cx, waiter, self->place_.cursor());
+    }
+
+    BroadcastReceiver* self;
+  };
+
   State& state() const { return place_.state(); }
 
   internal::Subscription<State> place_;

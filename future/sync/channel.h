@@ -224,7 +224,7 @@ class Receiver {
   using Item = T;
   Poll<std::optional<T>> poll_next(Context& cx) {
     return internal::PollFairly<std::optional<T>>(
-        cx, [&] { return state().PollRecv(cx, next_); });
+        cx, next_, internal::Receiving<T>{{&state()}});
   }
   void cancel_next() { next_.Withdraw(); }
 

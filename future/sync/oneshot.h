@@ -21,6 +21,7 @@
 #include "absl/status/status.h"
 #include "pollen/future/blocking_wait.h"
 #include "pollen/future/future.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/sync/internal/ends.h"
 #include "pollen/future/sync/internal/oneshot_state.h"
 #include "pollen/future/sync/internal/wait_future.h"
@@ -72,10 +73,7 @@ class OneshotReceiver {
 
   // A future of std::optional<T>. If dropped: nothing is lost.
   Future auto Recv() const {
-    return internal::WaitingOnce<std::optional<T>>(
-        [state = &state()](Context& cx, internal::Waiter& waiter) {
-          return state->PollRecv(cx, waiter);
-        });
+    return internal::WaitingOnce<std::optional<T>>(Receiving{&state()});
   }
 
   // Empty if it would have to wait, or if there is no value to take.
@@ -92,12 +90,21 @@ class OneshotReceiver {
   bool is_closed() const { return state().is_closed(); }
 
   using Output = std::optional<T>;
-  Poll<Output> poll(Context& cx) {
+  POLLEN_INLINE Poll<Output> poll(Context& cx) {
     return internal::PollFairly<Output, internal::Event::kOneOff>(
-        cx, [&] { return state().PollRecv(cx, waiter_); });
+        cx, waiter_, Receiving{&state()});
   }
 
  private:
+  struct Receiving {
+    POLLEN_INLINE Poll<Output> operator()(Context& cx,
+                                          internal::Waiter& waiter) const {
+      return state->PollRecv(cx, waiter);
+    }
+
+    State* state;
+  };
+
   State& state() const { return internal::StateOf(state_); }
 
   internal::StreamWaiter waiter_;  // First: assigned before the state can go.

@@ -62,12 +62,7 @@ class WatchReceiver {
 
   // A future of the next value that this receiver has not seen, or of nullopt
   // if all senders have gone. If dropped: nothing is lost.
-  Future auto Recv() {
-    return internal::Waiting<std::optional<T>>(
-        [this](Context& cx, internal::Waiter& waiter) {
-          return PollUnseen(cx, waiter);
-        });
-  }
+  Future auto Recv() { return internal::Waiting<std::optional<T>>(Unseen()); }
 
   // The same for the first value, starting with the present one, that `wanted`
   // accepts. It can miss one that is soon replaced.
@@ -88,18 +83,19 @@ class WatchReceiver {
   }
 
   Poll<std::optional<T>> poll_next(Context& cx) {
-    return internal::PollFairly<std::optional<T>>(
-        cx, [&] { return PollUnseen(cx, place_.next()); });
+    return internal::PollFairly<std::optional<T>>(cx, place_.next(), Unseen());
   }
   void cancel_next() { place_.next().Withdraw(); }
 
  private:
   State& state() const { return place_.state(); }
 
-  Poll<std::optional<T>> PollUnseen(Context& cx, internal::Waiter& waiter) {
-    return state().PollValue(
-        cx, waiter, place_.cursor(),
-        [](const T& /*value*/, bool unseen) { return unseen; });
+  auto Unseen() {
+    return [this](Context& cx, internal::Waiter& waiter) {
+      return state().PollValue(
+          cx, waiter, place_.cursor(),
+          [](const T& /*value*/, bool unseen) { return unseen; });
+    };
   }
 
   internal::Subscription<State> place_;

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "pollen/future/future.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/sync/internal/brief_mutex.h"
 #include "pollen/future/sync/internal/ring.h"
 #include "pollen/future/sync/internal/wait_queue.h"
@@ -46,8 +47,9 @@ class BroadcastState : public std::enable_shared_from_this<BroadcastState<T>> {
     return receivers_;
   }
 
-  Poll<std::optional<Delivery<T>>> PollRecv(Context& cx, Waiter& waiter,
-                                            uint64_t& cursor) {
+  POLLEN_INLINE Poll<std::optional<Delivery<T>>> PollRecv(Context& cx,
+                                                          Waiter& waiter,
+                                                          uint64_t& cursor) {
     Section held(mutex_);
     if (news_.PollCondition(held, cx, waiter, cursor < end() || closed_)
             .is_pending()) {
@@ -120,7 +122,7 @@ class BroadcastState : public std::enable_shared_from_this<BroadcastState<T>> {
   }
 
   // A copy that throws changes nothing.
-  std::optional<Delivery<T>> Read(uint64_t& cursor) {
+  POLLEN_INLINE std::optional<Delivery<T>> Read(uint64_t& cursor) {
     if (cursor == end()) return std::nullopt;
     const uint64_t number = std::max(cursor, first_);
     Slot& slot = slots_[number - first_];

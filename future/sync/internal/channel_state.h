@@ -15,6 +15,7 @@
 
 #include "absl/status/status.h"
 #include "pollen/future/future.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/sync/internal/brief_mutex.h"
 #include "pollen/future/sync/internal/ends.h"
 #include "pollen/future/sync/internal/ring.h"
@@ -30,8 +31,8 @@ class ChannelState {
 
   // With a `value` these send it, and move from it only then. With null they
   // reserve a slot, for Settle.
-  [[gnu::always_inline]] Poll<absl::Status> PollSend(Context& cx,
-                                                     Waiter& waiter, T* value) {
+  POLLEN_INLINE Poll<absl::Status> PollSend(Context& cx, Waiter& waiter,
+                                            T* value) {
     Section held(mutex_);
     if (closed_) [[unlikely]] {
       room_.Leave(held, waiter);
@@ -58,8 +59,7 @@ class ChannelState {
     if (IsDrained()) unread_.CallAll(held);
   }
 
-  [[gnu::always_inline]] Poll<std::optional<T>> PollRecv(Context& cx,
-                                                         Waiter& waiter) {
+  POLLEN_INLINE Poll<std::optional<T>> PollRecv(Context& cx, Waiter& waiter) {
     Section held(mutex_);
     if (EndsWait(held, waiter)) return Ready(std::optional<T>());
     if (!unread_.PollTake(held, cx, waiter)) return Pending();
@@ -139,7 +139,7 @@ class ChannelState {
     return true;
   }
 
-  void UseSlot(Section& held, T* value) {
+  POLLEN_INLINE void UseSlot(Section& held, T* value) {
     if (value == nullptr) {
       ++reserved_;
     } else {
@@ -148,7 +148,7 @@ class ChannelState {
     }
   }
 
-  T Pop(Section& held) noexcept {
+  POLLEN_INLINE T Pop(Section& held) noexcept {
     T message = std::move(messages_.front());
     messages_.Pop();
     room_.Give(held);
@@ -178,18 +178,20 @@ class ChannelState {
 // count, unless it is spawned and so may outlive it.
 template <typename T, std::weak_ptr<ChannelState<T>> ChannelState<T>::* kEnd>
 struct Borrowing {
+  using End = std::shared_ptr<ChannelState<T>>;
+
   bool may_dangle() const {
-    share = (state->*kEnd).lock();
+    share = std::make_unique<End>((state->*kEnd).lock());
     return false;
   }
 
   ChannelState<T>* state;
-  mutable std::shared_ptr<ChannelState<T>> share = nullptr;
+  mutable std::unique_ptr<End> share = nullptr;  // One word to clear, not two.
 };
 
 template <typename T>
 struct Sending : Borrowing<T, &ChannelState<T>::senders> {
-  Poll<absl::Status> operator()(Context& cx, Waiter& waiter) {
+  POLLEN_INLINE Poll<absl::Status> operator()(Context& cx, Waiter& waiter) {
     return this->state->PollSend(cx, waiter, std::addressof(value));
   }
 
@@ -198,7 +200,7 @@ struct Sending : Borrowing<T, &ChannelState<T>::senders> {
 
 template <typename T>
 struct Receiving : Borrowing<T, &ChannelState<T>::receivers> {
-  Poll<std::optional<T>> operator()(Context& cx, Waiter& waiter) {
+  POLLEN_INLINE Poll<std::optional<T>> operator()(Context& cx, Waiter& waiter) {
     return this->state->PollRecv(cx, waiter);
   }
 };

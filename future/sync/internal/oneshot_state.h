@@ -10,6 +10,7 @@
 #include "absl/status/status.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/block_pool.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/sync/internal/brief_mutex.h"
 #include "pollen/future/sync/internal/ends.h"
 #include "pollen/future/sync/internal/wait_queue.h"
@@ -33,7 +34,7 @@ class OneshotState : public Pooled {
     return queue_.PollCondition(held, cx, waiter, closed_);
   }
 
-  Poll<std::optional<T>> PollRecv(Context& cx, Waiter& waiter) {
+  POLLEN_INLINE Poll<std::optional<T>> PollRecv(Context& cx, Waiter& waiter) {
     Section held(mutex_);
     if (queue_.PollCondition(held, cx, waiter, closed_).is_pending())
       return Pending();

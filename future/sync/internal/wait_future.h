@@ -8,6 +8,7 @@
 
 #include "pollen/future/future.h"
 #include "pollen/future/internal/dangling.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/sync/internal/wait_queue.h"
 
@@ -17,12 +18,14 @@ namespace pollen::internal {
 // that another could use.
 enum class Event : bool { kRepeating, kOneOff };
 
-// Calls `attempt`, unless the task should yield first (R7).
+// Calls `attempt(cx, waiter)`, unless the task should yield first (R7).
 template <typename T, Event kEvent = Event::kRepeating, typename Attempt>
-[[gnu::always_inline]] inline Poll<T> PollFairly(Context& cx, Attempt attempt) {
-  const bool yield =
-      kEvent == Event::kOneOff ? cx.ShouldYieldOneOff() : cx.ShouldYield();
-  Poll<T> result = yield ? Poll<T>(Pending()) : Poll<T>(attempt());
+POLLEN_INLINE Poll<T> PollFairly(Context& cx, Waiter& waiter,
+                                 Attempt&& attempt) {
+  if (kEvent == Event::kOneOff ? cx.ShouldYieldOneOff() : cx.ShouldYield()) {
+    return Pending();
+  }
+  Poll<T> result = attempt(cx, waiter);
   if (result.is_ready()) cx.Spend();
   return result;
 }
@@ -52,10 +55,9 @@ class [[nodiscard]] WaitFuture {
 
   explicit WaitFuture(Attempt attempt) : attempt_(std::move(attempt)) {}
 
-  [[gnu::always_inline]] Poll<T> poll(Context& cx) {
+  POLLEN_INLINE Poll<T> poll(Context& cx) {
     if (finished_) PolledAfterReady("A wait on a channel, lock or group");
-    Poll<T> result =
-        PollFairly<T, kEvent>(cx, [&] { return attempt_(cx, waiter_); });
+    Poll<T> result = PollFairly<T, kEvent>(cx, waiter_, attempt_);
     finished_ = result.is_ready();
     return result;
   }

@@ -6,39 +6,38 @@
 
 namespace pollen::internal {
 
-WaitQueue::~WaitQueue() {
-  if (unfinished_ == 0) return;
+void WaitQueue::DestroyedTooSoon() {
   Misuse(
       "a channel, lock or group was destroyed while a future was waiting on "
       "it. Drop the future first: declare what it waits on before the "
       "TaskGroup or JoinHandle of the tasks that use it.");
 }
 
-void WaitQueue::Grant(Section& held) {
-  for (; waiting_ != 0 && line_.front()->permits_ <= permits_; --waiting_) {
-    Waiter& waiter = *line_.PopFront();
-    permits_ -= waiter.permits_;
-    held.wakes().Add(std::move(waiter.waker_));
+void WaitQueue::Grant(WakeList& wakes) {
+  for (; waiting_ != 0 && line_.front()->permits <= permits_; --waiting_) {
+    Place& place = *line_.PopFront();
+    permits_ -= place.permits;
+    wakes.Add(std::move(place.waker));
   }
 }
 
-void WaitQueue::CallAll(const Section& /*held*/, WakeList& wakes) {
+void WaitQueue::CallEach(WakeList& wakes) {
   for (; waiting_ != 0; --waiting_) {
-    Waiter& waiter = *line_.PopFront();
-    waiter.permits_ = 0;
-    wakes.Add(std::move(waiter.waker_));
+    Place& place = *line_.PopFront();
+    place.permits = 0;
+    wakes.Add(std::move(place.waker));
   }
 }
 
 void WaitQueue::Remove(Section& held, Waiter& waiter) {
-  if (waiter.is_linked()) {
-    waiter.Unlink();
+  const size_t granted = waiter.is_granted() ? waiter.place_.permits : 0;
+  if (waiter.is_in_line()) {
+    waiter.place_.Unlink();
     --waiting_;
-    waiter.permits_ = 0;
   }
   Dismiss(waiter);
   // Even with none: it may have been holding back smaller requests.
-  Give(held, waiter.permits_);
+  Give(held, granted);
 }
 
 void WaitQueue::Withdraw(Waiter& waiter) {

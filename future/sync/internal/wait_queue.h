@@ -15,9 +15,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 
 #include "absl/base/thread_annotations.h"
 #include "pollen/future/future.h"
+#include "pollen/future/internal/inline.h"
 #include "pollen/future/internal/list.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/sync/internal/brief_mutex.h"
@@ -44,11 +46,11 @@ class Section {
 
 class WaitQueue;
 
-class Waiter : public ListNode {
+class Waiter {
  public:
-  Waiter() = default;
+  Waiter() {}
   Waiter(Waiter&& other) noexcept {
-    if (other.queue_ != nullptr) {
+    if (other.has_waited()) {
       MovedAfterPoll("A wait on a channel, lock or group");
     }
   }
@@ -60,18 +62,26 @@ class Waiter : public ListNode {
   // Whether it has waited, and not yet left.
   bool has_waited() const { return queue_ != nullptr; }
 
-  // Under the queue's mutex: whether permits are waiting for its next poll.
+  // Under the queue's mutex: whether it has yet to be woken, and whether permits
+  // are waiting for its next poll.
+  bool is_in_line() const { return has_waited() && place_.is_linked(); }
   bool is_granted() const {
-    return has_waited() && !is_linked() && permits_ != 0;
+    return has_waited() && !place_.is_linked() && place_.permits != 0;
   }
 
  private:
   friend class WaitQueue;
 
+  // The queue's mutex guards it.
+  struct Place : ListNode {
+    Waker waker;
+    size_t permits;  // Wanted while in line; afterwards, granted.
+  };
+
   WaitQueue* queue_ = nullptr;  // Only the waiter's owner uses this.
-  // The queue's mutex guards the rest.
-  Waker waker_;
-  size_t permits_ = 0;  // Wanted while in line; afterwards, granted.
+  union {
+    Place place_;  // Exists while queue_ is set, as most never have to wait.
+  };
 };
 
 class WaitQueue {
@@ -80,7 +90,9 @@ class WaitQueue {
   explicit WaitQueue(BriefMutex& mutex, size_t permits = 0,
                      size_t most = SIZE_MAX)
       : mutex_(mutex), permits_(permits), most_(most) {}
-  ~WaitQueue();
+  ~WaitQueue() {
+    if (unfinished_ != 0) DestroyedTooSoon();
+  }
 
   size_t permits(const Section& /*held*/) const { return permits_; }
   size_t waiting(const Section& /*held*/) const { return waiting_; }
@@ -93,8 +105,8 @@ class WaitQueue {
   }
 
   // Returns true with the permits taken, or false with `waiter` in line.
-  bool PollTake(Section& held, Context& cx, Waiter& waiter,
-                size_t permits = 1) {
+  POLLEN_INLINE bool PollTake(Section& held, Context& cx, Waiter& waiter,
+                              size_t permits = 1) {
     if (!waiter.has_waited()) {
       if (TryTake(held, permits)) return true;
     } else if (waiter.is_granted()) {
@@ -107,19 +119,23 @@ class WaitQueue {
 
   void Give(Section& held, size_t permits = 1) {
     permits_ += permits;
-    if (waiting_ != 0) Grant(held);
+    if (waiting_ != 0) Grant(held.wakes());
     if (permits_ > most_) permits_ = most_;
   }
 
   // Puts `waiter` in line, unless it is, and gives it the waker of `cx`.
-  Pending Wait(const Section& /*held*/, Context& cx, Waiter& waiter,
-               size_t permits = 1) {
-    waiter.waker_ = cx.waker();
-    if (waiter.is_linked()) return Pending();
-    if (!waiter.has_waited()) ++unfinished_;
-    waiter.queue_ = this;
-    waiter.permits_ = permits;
-    line_.PushBack(waiter);
+  POLLEN_INLINE Pending Wait(const Section& /*held*/, Context& cx,
+                             Waiter& waiter, size_t permits = 1) {
+    Place& place = waiter.place_;
+    if (!waiter.has_waited()) {
+      std::construct_at(&place);
+      waiter.queue_ = this;
+      ++unfinished_;
+    }
+    place.waker = cx.waker();
+    if (place.is_linked()) return Pending();
+    place.permits = permits;
+    line_.PushBack(place);
     ++waiting_;
     return Pending();
   }
@@ -134,7 +150,9 @@ class WaitQueue {
 
   // Wakes everyone in line, and grants nothing.
   void CallAll(Section& held) { CallAll(held, held.wakes()); }
-  void CallAll(const Section& held, WakeList& wakes);
+  void CallAll(const Section& /*held*/, WakeList& wakes) {
+    if (waiting_ != 0) CallEach(wakes);
+  }
 
   // For a waiter that is finishing without its permits: as if it was dropped.
   void Leave(Section& held, Waiter& waiter) {
@@ -143,13 +161,17 @@ class WaitQueue {
 
  private:
   friend class Waiter;
+  using Place = Waiter::Place;
 
   void Dismiss(Waiter& waiter) {
+    std::destroy_at(&waiter.place_);
     waiter.queue_ = nullptr;
     --unfinished_;
   }
 
-  void Grant(Section& held);
+  [[noreturn]] static void DestroyedTooSoon();
+  void Grant(WakeList& wakes);
+  void CallEach(WakeList& wakes);
   void Remove(Section& held, Waiter& waiter);
   void Withdraw(Waiter& waiter);
 
@@ -158,7 +180,7 @@ class WaitQueue {
   const size_t most_;
   uint32_t waiting_ = 0;     // In line.
   uint32_t unfinished_ = 0;  // Pointing here, in line or not.
-  List<Waiter> line_;
+  List<Place> line_;
 };
 
 inline void Waiter::Withdraw() {
