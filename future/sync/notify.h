@@ -40,6 +40,7 @@ class Notify {
             queue_.Leave(held, waiter);
             return Ready();
           }
+          queue_.KeepAtMost(held, 1);  // Earlier calls count as one.
           return queue_.PollTake(held, cx, waiter) ? Ready() : Pending();
         });
   }
@@ -66,7 +67,7 @@ class Notify {
 
   internal::BriefMutex mutex_;
   std::atomic<uint64_t> rounds_ = 0;  // Written under the mutex.
-  internal::WaitQueue queue_{mutex_, /*permits=*/0, /*most=*/1};
+  internal::WaitQueue queue_{mutex_};
 };
 
 }  // namespace pollen

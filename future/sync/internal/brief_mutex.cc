@@ -38,7 +38,7 @@ void BriefMutex::LockContended() {
       pauses = std::min(pauses * 2, kMaxPauses);
       ++rounds;
     }
-  } while (held_.load(std::memory_order_relaxed) || !TryLock());
+  } while (held_.load(std::memory_order_relaxed) != 0 || !TryLock());
 }
 
 }  // namespace pollen::internal

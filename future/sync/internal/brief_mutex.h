@@ -9,6 +9,7 @@
 #define POLLEN_FUTURE_SYNC_INTERNAL_BRIEF_MUTEX_H_
 
 #include <atomic>
+#include <cstdint>
 
 #include "absl/base/thread_annotations.h"
 
@@ -24,15 +25,16 @@ class ABSL_LOCKABLE BriefMutex {
 
   void Unlock() ABSL_UNLOCK_FUNCTION() ABSL_NO_THREAD_SAFETY_ANALYSIS {
     // Pairs with the acquire in TryLock.
-    held_.store(false, std::memory_order_release);
+    held_.store(0, std::memory_order_release);
   }
 
  private:
   // Pairs with the release in Unlock.
-  bool TryLock() { return !held_.exchange(true, std::memory_order_acquire); }
+  bool TryLock() { return held_.exchange(1, std::memory_order_acquire) == 0; }
   void LockContended();
 
-  std::atomic<bool> held_ = false;
+  // A whole word: a load of a byte beside it would wait for the exchange.
+  std::atomic<uint64_t> held_ = 0;
 };
 
 }  // namespace pollen::internal

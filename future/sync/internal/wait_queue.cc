@@ -13,14 +13,6 @@ void WaitQueue::DestroyedTooSoon() {
       "TaskGroup or JoinHandle of the tasks that use it.");
 }
 
-void WaitQueue::Grant(WakeList& wakes) {
-  for (; waiting_ != 0 && line_.front()->permits <= permits_; --waiting_) {
-    Place& place = *line_.PopFront();
-    permits_ -= place.permits;
-    wakes.Add(std::move(place.waker));
-  }
-}
-
 void WaitQueue::CallEach(WakeList& wakes) {
   for (; waiting_ != 0; --waiting_) {
     Place& place = *line_.PopFront();

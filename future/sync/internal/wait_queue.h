@@ -13,9 +13,11 @@
 #ifndef POLLEN_FUTURE_SYNC_INTERNAL_WAIT_QUEUE_H_
 #define POLLEN_FUTURE_SYNC_INTERNAL_WAIT_QUEUE_H_
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "absl/base/thread_annotations.h"
 #include "pollen/future/future.h"
@@ -62,8 +64,8 @@ class Waiter {
   // Whether it has waited, and not yet left.
   bool has_waited() const { return queue_ != nullptr; }
 
-  // Under the queue's mutex: whether it has yet to be woken, and whether permits
-  // are waiting for its next poll.
+  // Under the queue's mutex: whether it has yet to be woken, and whether
+  // permits are waiting for its next poll.
   bool is_in_line() const { return has_waited() && place_.is_linked(); }
   bool is_granted() const {
     return has_waited() && !place_.is_linked() && place_.permits != 0;
@@ -86,10 +88,8 @@ class Waiter {
 
 class WaitQueue {
  public:
-  // Permits beyond `most` that nobody is waiting for are forgotten.
-  explicit WaitQueue(BriefMutex& mutex, size_t permits = 0,
-                     size_t most = SIZE_MAX)
-      : mutex_(mutex), permits_(permits), most_(most) {}
+  explicit WaitQueue(BriefMutex& mutex, size_t permits = 0)
+      : mutex_(mutex), permits_(permits) {}
   ~WaitQueue() {
     if (unfinished_ != 0) DestroyedTooSoon();
   }
@@ -117,10 +117,19 @@ class WaitQueue {
     return false;
   }
 
-  void Give(Section& held, size_t permits = 1) {
+  POLLEN_INLINE void Give(Section& held, size_t permits = 1) {
     permits_ += permits;
-    if (waiting_ != 0) Grant(held.wakes());
-    if (permits_ > most_) permits_ = most_;
+    while (waiting_ != 0 && line_.front()->permits <= permits_) {
+      Place& place = *line_.PopFront();
+      --waiting_;
+      permits_ -= place.permits;
+      held.wakes().Add(std::move(place.waker));
+    }
+  }
+
+  // Forgets those beyond `most` that have not been granted.
+  void KeepAtMost(const Section& /*held*/, size_t most) {
+    permits_ = std::min(permits_, most);
   }
 
   // Puts `waiter` in line, unless it is, and gives it the waker of `cx`.
@@ -170,14 +179,14 @@ class WaitQueue {
   }
 
   [[noreturn]] static void DestroyedTooSoon();
-  void Grant(WakeList& wakes);
+
   void CallEach(WakeList& wakes);
   void Remove(Section& held, Waiter& waiter);
   void Withdraw(Waiter& waiter);
 
   BriefMutex& mutex_;
   size_t permits_;
-  const size_t most_;
+
   uint32_t waiting_ = 0;     // In line.
   uint32_t unfinished_ = 0;  // Pointing here, in line or not.
   List<Place> line_;
