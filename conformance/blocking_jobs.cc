@@ -75,9 +75,9 @@ TEST_P(Conformance, JobsGetThreadsUpToTheLimitAndTheRestWaitInOrder) {
     for (int i = 0; i < 4; ++i) SpawnBlocking(four.Job()).Detach();
     SpawnBlocking(fifth.Job()).Detach();
     std::vector<int> order;
-    std::vector<JoinHandle<void>> queued;
+    std::vector<JoinHandle<void>> queued(3);
     for (int i = 0; i < 3; ++i) {
-      queued.push_back(SpawnBlocking([&order, i] { order.push_back(i); }));
+      queued[i] = SpawnBlocking([&order, i] { order.push_back(i); });
     }
     co_await Until([&] { return four.started() + fifth.started() == 5; });
     EXPECT_TRUE(IsTimeout(co_await Timeout(absl::Milliseconds(2), queued[0])));
@@ -230,11 +230,12 @@ TEST_P(Conformance, ShutdownDoesNotWaitForAStuckJobAndNamesWhatIsLeft) {
     const absl::Status status = runtime.Shutdown(grace);
     EXPECT_GE(Now() - start, grace);
     EXPECT_TRUE(absl::IsDeadlineExceeded(status));
-    const std::string site = " spawned at [^ ]*blocking_jobs.cc:[0-9]+";
-    EXPECT_THAT(std::string(status.message()),
-                ContainsRegex("tasks cancelled: 3" + site +
-                              "; blocking jobs never started: 1" + site +
-                              "; blocking jobs still running: 1" + site + "$"));
+    EXPECT_THAT(
+        std::string(status.message()),
+        ContainsRegex(
+            "tasks cancelled: 3 spawned at [^ ]*jobs.cc:[0-9]+; "
+            "blocking jobs never started: 1 spawned at [^ ]*jobs.cc:[0-9]+; "
+            "blocking jobs still running: 1 spawned at [^ ]*jobs.cc:[0-9]+$"));
     EXPECT_EQ(drops, 3);
     EXPECT_EQ(jam.finished(), 0);
     jam.Open();

@@ -242,8 +242,9 @@ TEST_P(Conformance, AChannelLosesNothingAcrossRuntimesThreadsAndCancellations) {
   };
   std::vector<int> all;
   std::thread plain([out = tx] {
-    for (int n = 0; n < 100; ++n)
+    for (int n = 0; n < 100; ++n) {
       ASSERT_TRUE(out.BlockingSend(2 * kEach + n).ok());
+    }
   });
   std::thread elsewhere([&, out = tx, in = rx]() mutable {
     all =
@@ -314,6 +315,7 @@ TEST_P(Conformance, JoinAllHearsWakesFromOtherThreads) {
   std::vector<Completer<int>> completers;
   Notify all_started;
   std::vector<AnyFuture<int>> futures;
+  futures.reserve(2000);
   for (int i = 0; i < 2000; ++i) {
     futures.emplace_back(FromCallback<int>([&](const Completer<int>& done) {
       completers.push_back(done);

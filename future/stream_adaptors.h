@@ -152,8 +152,9 @@ Stream auto Filter(S stream, Fn fn) {
   return FilterMapStream(std::move(stream),
                          [fn = std::move(fn)](ItemOf<S>&& item) mutable {
                            std::optional<ItemOf<S>> kept;
-                           if (std::invoke(fn, std::as_const(item)))
+                           if (std::invoke(fn, std::as_const(item))) {
                              kept.emplace(std::move(item));
+                           }
                            return kept;
                          });
 }

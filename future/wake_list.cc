@@ -32,8 +32,9 @@ void WakeList::WakeMore() {
       std::exchange(std::exchange(last_block_, nullptr)->next, nullptr);
   while (next != nullptr) {
     const std::unique_ptr<Block> block(std::exchange(next, next->next));
-    for (size_t i = 0; i < block->size; ++i)
+    for (size_t i = 0; i < block->size; ++i) {
       block->targets[i]->WakeAndRelease();
+    }
   }
 }
 

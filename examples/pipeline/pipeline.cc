@@ -38,8 +38,9 @@ class Walker {
   // Empty at the end.
   std::vector<Found> NextBatch() {
     std::error_code error;
-    if (!std::exchange(started_, true))
+    if (!std::exchange(started_, true)) {
       Visit(root_, fs::status(root_, error), error);
+    }
     while (found_.size() < kBatch && !open_.empty()) {
       fs::directory_iterator& entries = open_.back();
       if (entries == fs::directory_iterator()) {

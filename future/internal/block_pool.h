@@ -57,7 +57,7 @@ struct PoolAllocator {
   }
   void deallocate(T* block, size_t count) {
     if (kOverAligned) return std::allocator<T>().deallocate(block, count);
-    FreeBlock(block, count * sizeof(T));
+    FreeBlock(static_cast<void*>(block), count * sizeof(T));
   }
 
  private:

@@ -46,9 +46,9 @@ class StopAtError {
   using Output = Fallible<T>;
 
   template <typename Result, typename T>
-  bool Keep(Result result, std::optional<T>& slot) {
+  bool Keep(Result&& result, std::optional<T>& slot) {
     if (result.ok()) {
-      slot.emplace(internal::Unwrap(std::move(result)));
+      slot.emplace(internal::Unwrap(std::forward<Result>(result)));
     } else {
       error_ = internal::StatusOf(result);
     }

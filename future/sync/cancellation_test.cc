@@ -293,6 +293,7 @@ TEST(Cancellation, CompositionsGiveBackEveryPermitAndDestroyEveryResult) {
       co_await s.Try(Join(work(1), TryJoin(work(2), work(3))));
       co_await s.Try(FirstOk(work(1), work(2), work(3)));
       std::vector<Async<Result>> many;
+      many.reserve(3);
       for (int id = 0; id < 3; ++id) many.push_back(work(id));
       co_await s.Try(TryJoinAll(std::move(many)));
       co_await s.Try(cell.GetOrTryInit([&] { return work(4); }));

@@ -36,8 +36,9 @@ class OneshotState : public Pooled {
 
   POLLEN_INLINE Poll<std::optional<T>> PollRecv(Context& cx, Waiter& waiter) {
     Section held(mutex_);
-    if (queue_.PollCondition(held, cx, waiter, closed_).is_pending())
+    if (queue_.PollCondition(held, cx, waiter, closed_).is_pending()) {
       return Pending();
+    }
     return Ready(Take());
   }
 
