@@ -1,6 +1,7 @@
 # Turns the CppCompile actions of `bazel aquery --output=jsonproto` into a
 # compilation database whose commands run in the checkout.
-# Arguments: $root (the checkout), $execroot (Bazel's), $compiler.
+# Arguments: $root (the checkout), $execroot (Bazel's), $compiler, and $pch
+# (the precompiled prelude).
 
 def absolute:
   sub("^(?<flag>-I)?bazel-out/"; "\(.flag // "")\($execroot)/bazel-out/")
@@ -18,3 +19,6 @@ def absolute:
 # A file may also be built through a transition. Check it once, with assertions.
 | group_by(.file)
 | map(min_by(.arguments | index("-DNDEBUG")))
+# One prelude serves every C++ file, whatever its optimisation or defines.
+| map(select(.file | endswith(".c") | not).arguments
+    += ["-include-pch", $pch, "-Xclang", "-fno-validate-pch"])

@@ -4,9 +4,23 @@ load("@rules_cc//cc:cc_binary.bzl", "cc_binary")
 load("@rules_cc//cc:cc_library.bzl", "cc_library")
 load("@rules_cc//cc:cc_test.bzl", "cc_test")
 
+def _with_prelude(rule, srcs = [], deps = [], copts = [], **kwargs):
+    """Declares a target that uses the precompiled header, if that is enabled."""
+    if type(srcs) != "list" or not any([src.endswith(".c") for src in srcs]):
+        deps = deps + select({
+            "//tools/prelude:enabled": ["//tools/prelude"],
+            "//conditions:default": [],
+        })
+        copts = copts + select({
+            "//tools/prelude:enabled": ["-include-pch", "$(execpath //tools/prelude)"],
+            "//conditions:default": [],
+        })
+    rule(srcs = srcs, deps = deps, copts = copts, **kwargs)
+
 def pollen_library(name, deps = [], **kwargs):
     """A library whose headers are included as "pollen/<package>/<file>.h"."""
-    cc_library(
+    _with_prelude(
+        cc_library,
         name = name,
         include_prefix = "pollen",
         strip_include_prefix = "/",
@@ -16,11 +30,12 @@ def pollen_library(name, deps = [], **kwargs):
 
 def pollen_binary(name, **kwargs):
     """A program."""
-    cc_binary(name = name, **kwargs)
+    _with_prelude(cc_binary, name = name, **kwargs)
 
 def pollen_test(name, deps = [], size = "small", **kwargs):
     """A GoogleTest program, built from `<name>.cc` unless `srcs` is given."""
-    cc_test(
+    _with_prelude(
+        cc_test,
         name = name,
         size = size,
         srcs = kwargs.pop("srcs", [name + ".cc"]),
