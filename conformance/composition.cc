@@ -64,7 +64,7 @@ TEST_P(Conformance, ABranchThatNeverWaitsStarvesNoOtherBranchOrTask) {
   });
 }
 
-TEST_P(Conformance, ForEachGoesOnTakingItemsBesideOneThatNeverWaits) {
+TEST_P(Conformance, ForEachGoesOnBesideAnItemOrASourceThatNeverWaits) {
   const absl::Status status = BlockOn(ForEach(
       Iterate(std::vector{0, 1, 2}), 2, [](int n) -> Async<absl::Status> {
         if (n == 0) co_await Hog();
@@ -72,6 +72,15 @@ TEST_P(Conformance, ForEachGoesOnTakingItemsBesideOneThatNeverWaits) {
         co_return n == 2 ? absl::AbortedError("got there") : absl::OkStatus();
       }));
   EXPECT_TRUE(absl::IsAborted(status));
+
+  auto one_then_none = Filter(Zeros(), [first = true](int /*n*/) mutable {
+    return std::exchange(first, false);
+  });
+  const auto fail = [](int /*n*/) -> Async<absl::Status> {
+    co_return absl::AbortedError("got there");
+  };
+  EXPECT_TRUE(
+      absl::IsAborted(BlockOn(ForEach(std::move(one_then_none), 2, fail))));
 }
 
 TEST_P(Conformance, ALoopAroundSelectReachesEveryBranchButKeepsItsBias) {
