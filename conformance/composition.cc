@@ -127,6 +127,7 @@ TEST_P(Conformance, SelectStaysFairBesideIdleBranchesAndOtherSelects) {
       for (int i = 0; i < 2000; ++i) {
         co_await Winner({&a, nullptr, nullptr});
         ++wins[co_await Winner({&a, &b, i < 1000 ? nullptr : &c})];
+        co_await Winner({nullptr, nullptr, &c});
       }
     };
     co_await Select(PollFn([&](Context&) -> Poll<void> {
@@ -136,7 +137,7 @@ TEST_P(Conformance, SelectStaysFairBesideIdleBranchesAndOtherSelects) {
                     loop());
     EXPECT_GT(wins[1], 0);
     EXPECT_GT(wins[2], 0);
-    EXPECT_LT(polls, 200);
+    EXPECT_LT(polls, 300);
   });
 }
 

@@ -86,7 +86,8 @@ class [[nodiscard]] JoinHandle {
   auto Result() & { return ResultFuture<JoinHandle&>(*this); }
   auto Result() && { return ResultFuture<JoinHandle>(std::move(*this)); }
 
-  // The task will be destroyed instead of polled again. Never waits.
+  // The task will be destroyed instead of polled again. Never waits, but a
+  // blocking job that is still queued is destroyed here and now.
   void Cancel() {
     if (task_ != nullptr) task_->Cancel();
   }

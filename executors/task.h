@@ -152,7 +152,7 @@ class Task : public Wakeable,
   Waker joiner_;
   const std::source_location spawn_site_;
   internal::Bindings bindings_;
-  uint16_t early_wins_ = 0;  // Lent to the Context.
+  uint16_t selects_ = 0;  // Lent to the Context.
 };
 
 // Inline, since the loop around it is the hottest in the library.
@@ -166,7 +166,7 @@ class Task : public Wakeable,
     return false;
   }
   scope.task = this;
-  Context cx(*this, driver, early_wins_);
+  Context cx(*this, driver, selects_);
   if (duty == State::AfterDequeue::kDestroy) [[unlikely]] {
     DestroyFuture();
   } else if (!PollFuture(cx)) {

@@ -45,13 +45,13 @@ class [[nodiscard]] WithFuture {
   WithFuture(WithFuture&&) noexcept = default;
   ~WithFuture() {
     if (binding_.value == nullptr && bindings_ == nullptr) return;
-    const auto scope = Enter();
-    future_.reset();
+    internal::CurrentBindings().swap(bindings());
+    leave_.bindings = &bindings_;
   }
 
   Poll<Output> poll(Context& cx) {
     if (!future_.has_value()) internal::PolledAfterReady("TaskLocal::With");
-    const auto scope = Enter();
+    const auto scope = internal::SwapIn(bindings());
     Poll<Output> result = future_->poll(cx);
     if (result.is_ready()) future_.reset();
     return result;
@@ -65,15 +65,24 @@ class [[nodiscard]] WithFuture {
   }
 
  private:
-  auto Enter() {
+  // Swaps the bindings back once the future has been destroyed.
+  struct Leave {
+    ~Leave() {
+      if (bindings != nullptr) internal::CurrentBindings().swap(*bindings);
+    }
+    internal::Bindings* bindings = nullptr;
+  };
+
+  internal::Bindings& bindings() {
     if (bindings_ == nullptr) {
       bindings_ = internal::CurrentBindingsWith(std::move(binding_));
     }
-    return internal::SwapIn(bindings_);
+    return bindings_;
   }
 
   internal::Binding binding_;    // Until the first poll.
   internal::Bindings bindings_;  // From then on.
+  Leave leave_;
   std::optional<F> future_;
 };
 

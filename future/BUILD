@@ -66,6 +66,7 @@ pollen_library(
         "//future/internal:misuse",
         "//future/internal:owned",
         "//future/internal:value",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/status",
     ],
 )

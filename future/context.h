@@ -81,18 +81,18 @@ class Context {
   static constexpr int64_t kTaskBudget = 128;
   static constexpr int64_t kWithheld = std::numeric_limits<int32_t>::min();
 
-  Context(Wakeable& task, Driver& driver, uint16_t& early_wins)
+  Context(Wakeable& task, Driver& driver, uint16_t& selects)
       : waker_(Waker::Adopt(&task)),
         driver_(&driver),
         own_budget_(kTaskBudget),
-        early_wins_(&early_wins),
+        selects_(&selects),
         defers_wake_(true) {}
 
   Context(Wakeable* target, Context& parent, bool defers_wake)
       : waker_(Waker::Adopt(target)),
         driver_(parent.driver_),
         budget_(parent.budget_),
-        early_wins_(parent.early_wins_),
+        selects_(parent.selects_),
         defers_wake_(defers_wake) {}
 
   union {
@@ -101,7 +101,7 @@ class Context {
   Driver* const driver_ = nullptr;
   int64_t own_budget_ = std::numeric_limits<int64_t>::max();
   int64_t* const budget_ = &own_budget_;
-  uint16_t* const early_wins_ = nullptr;  // Select's count, kept in the task.
+  uint16_t* const selects_ = nullptr;  // How many the task has run.
   const bool defers_wake_ = false;  // Its maker reads woke_itself_ afterwards.
   bool woke_itself_ = false;
 };

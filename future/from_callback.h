@@ -79,8 +79,8 @@ class [[nodiscard]] CallbackFuture {
   }
   ~CallbackFuture() {
     if constexpr (std::invocable<Abort&>) {
-      if (!abort_.has_value() || result_->is_closed()) return;
-      result_.reset();  // First, so that `is_wanted` is false by then.
+      if (!abort_.has_value() || result_.is_closed()) return;
+      result_.Close();  // First, so that `is_wanted` is false by then.
       (*abort_)();
     }
   }
@@ -90,11 +90,11 @@ class [[nodiscard]] CallbackFuture {
       if (cx.ShouldYield()) return Pending();
       Begin();
     }
-    if (!result_.has_value()) internal::PolledAfterReady("FromCallback");
-    Poll<std::optional<Value>> result = result_->poll(cx);
+    if (finished_) internal::PolledAfterReady("FromCallback");
+    Poll<std::optional<Value>> result = result_.poll(cx);
     if (result.is_pending()) return Pending();
+    finished_ = true;
     abort_.reset();
-    result_.reset();
     if (!result->has_value()) return Abandoned();
     if constexpr (std::is_void_v<T>) {
       return Ready();
@@ -111,7 +111,7 @@ class [[nodiscard]] CallbackFuture {
   void Begin() {
     started_ = true;
     Oneshot<Value> ends = MakeOneshot<Value>();
-    result_.emplace(std::move(ends.receiver));
+    result_ = std::move(ends.receiver);
     if constexpr (std::is_void_v<Started>) {
       start_(Completer<T>(std::move(ends.sender)));
     } else {
@@ -135,8 +135,9 @@ class [[nodiscard]] CallbackFuture {
 
   Start start_;
   bool started_ = false;
+  bool finished_ = false;
   std::optional<Abort> abort_;
-  std::optional<OneshotReceiver<Value>> result_;
+  OneshotReceiver<Value> result_;
 };
 
 template <typename T = void, std::invocable<Completer<T>> Start>

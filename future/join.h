@@ -20,6 +20,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/branches.h"
 #include "pollen/future/internal/fallible.h"
@@ -51,16 +52,13 @@ class [[nodiscard]] JoinFuture {
                         std::get<index()>(kept_));
     };
     if (!branches_.Share(cx, keep)) return Pending();
-    auto kept = std::move(kept_);
-    return Ready(rule_.Finish([&] {
-      return std::apply(
-          [](auto&... slot) {
-            if constexpr (!std::is_void_v<Values>) {
-              return Values{*std::move(slot)...};
-            }
-          },
-          kept);
-    }));
+    const absl::Cleanup drop_results = [this] {
+      std::apply([](auto&... slot) { (slot.reset(), ...); }, kept_);
+    };
+    const auto collect = []([[maybe_unused]] auto&... slot) {
+      if constexpr (!std::is_void_v<Values>) return Values{*std::move(slot)...};
+    };
+    return Ready(rule_.Finish([&] { return std::apply(collect, kept_); }));
   }
 
   void withdraw() { branches_.WithdrawAll(); }

@@ -12,9 +12,9 @@
 // The handlers must give a common type.
 //
 // It polls in argument order and stops at the first that is ready. So that a
-// loop cannot starve the later branches, about one in 127 wins that a socket,
-// channel, lock or stream would have had at once goes to a later ready branch.
-// A token, Sleep, JoinHandle or oneshot is never passed over.
+// loop cannot starve the later branches, one in 127 of a task's Selects lets a
+// later ready branch go first. A branch that is just a token, Sleep, JoinHandle
+// or oneshot is never passed over, nor is one that ignores the budget.
 //
 // It owns its futures, and destroys them all before it answers or calls a
 // handler. A JoinHandle may be passed by reference, and its task then runs on.
@@ -52,9 +52,11 @@ class [[nodiscard]] SelectFuture {
   POLLEN_INLINE Poll<Output> poll(Context& cx) {
     using internal::BudgetSplit;
     if (cx.ShouldYield()) return Pending();  // That is not its first poll.
-    const bool first_poll = !std::exchange(polled_, true);
+
     const size_t pass_over =
-        first_poll ? BudgetSplit::BranchesToPassOver(cx, sizeof...(Fs)) : 0;
+        std::exchange(polled_, true)
+            ? 0
+            : BudgetSplit::BranchesToPassOver(cx, sizeof...(Fs));
     std::optional<Output> winner;
     const auto win = [&winner](auto index, auto&& value) {
       winner.emplace(std::in_place_index<index()>,
@@ -62,9 +64,6 @@ class [[nodiscard]] SelectFuture {
       return true;
     };
     if (!branches_.Race(cx, win, pass_over)) return Pending();
-    if (first_poll && pass_over == 0 && winner->index() + 1 < sizeof...(Fs)) {
-      BudgetSplit::CountEarlyWin(cx);
-    }
     return Ready(*std::move(winner));
   }
 

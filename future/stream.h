@@ -61,7 +61,9 @@ class [[nodiscard]] NextFuture {
   }
 
   void withdraw() {
-    if (stream_ != nullptr && waiting_) CancelNext(*stream_);
+    if (stream_ != nullptr && std::exchange(waiting_, false)) {
+      CancelNext(*stream_);
+    }
   }
 
  private:

@@ -83,18 +83,22 @@ class [[nodiscard]] ByRef {
 
   explicit ByRef(S& stream) : stream_(&stream) {}
   ByRef(ByRef&& other) noexcept
-      : stream_(std::exchange(other.stream_, nullptr)) {}
+      : stream_(other.stream_),
+        waiting_(std::exchange(other.waiting_, false)) {}
   ~ByRef() { cancel_next(); }
 
   Poll<std::optional<Item>> poll_next(Context& cx) {
-    return stream_->poll_next(cx);
+    Poll<std::optional<Item>> next = stream_->poll_next(cx);
+    waiting_ = next.is_pending();
+    return next;
   }
   void cancel_next() {
-    if (stream_ != nullptr) CancelNext(*stream_);
+    if (std::exchange(waiting_, false)) CancelNext(*stream_);
   }
 
  private:
   S* stream_;
+  bool waiting_ = false;  // If not, a wait on the stream is someone else's.
 };
 
 // `Fn` turns an item into an optional one; the empty ones are skipped.

@@ -127,6 +127,23 @@ TEST_F(Streams, MapAwaitsAFutureAndByRefLeavesTheRestOfAStream) {
   EXPECT_EQ(Finish(Next(count)), 3);
 }
 
+TEST_F(Streams, ByRefEndsItsOwnWaitAndNoOther) {
+  auto [tx, rx] = MakeChannel<int>(1);
+  std::optional idle = ByRef(rx);
+  {
+    auto dropped = Collect(ByRef(rx));
+    EXPECT_TRUE(IsPending(dropped));
+  }
+  ASSERT_TRUE(tx.TrySend(1).ok());
+  EXPECT_EQ(rx.TryRecv(), 1);
+
+  auto next = Next(rx);
+  EXPECT_TRUE(IsPending(next));
+  idle.reset();
+  ASSERT_TRUE(tx.TrySend(2).ok());
+  EXPECT_EQ(wakes(), 1);
+}
+
 TEST_F(Streams, AGeneratorThatIsNotBeingAskedHoldsNoPlaceInLine) {
   const auto relay = [](Receiver<int> in, bool nested) -> Generator<int> {
     if (!nested) co_yield (co_await in.Recv()).value();

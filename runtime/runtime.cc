@@ -103,8 +103,7 @@ Runtime& Runtime::operator=(Runtime&& other) noexcept {
 }
 
 void Runtime::CheckMayEnd() {
-  if (internal::IsInside(*executor_) ||
-      RuntimeHandle::TryCurrent() == handle()) {
+  if (internal::IsInside(*executor_) || entrance_->blocking_pool().IsInside()) {
     internal::Misuse(
         "a Runtime was shut down or destroyed by one of its own tasks or jobs. "
         "Do so on the thread that called BlockOn, after it has returned.");
@@ -133,9 +132,11 @@ absl::Status Runtime::Shutdown(absl::Duration grace) {
   if (executor_ == nullptr) return absl::OkStatus();
   internal::CheckMayBlock("Runtime::Shutdown");
   CheckMayEnd();
-  const Instant deadline = Now() + grace;
-  executor_->RunUntil(
-      [&] { return Now() >= deadline || HasNothingLeft(*executor_); });
+  std::optional<Instant> deadline;  // Set inside, on the clock that is in use.
+  executor_->RunUntil([&] {
+    if (!deadline.has_value()) deadline = Now() + grace;
+    return Now() >= *deadline || HasNothingLeft(*executor_);
+  });
   const Sites tasks = executor_->Shutdown();
   const auto jobs = entrance_->blocking_pool().Close(absl::ZeroDuration());
   executor_.reset();

@@ -22,6 +22,8 @@ namespace {
 // Within R9's 100 ms, and still a thousand times what a thread costs to start.
 constexpr std::chrono::milliseconds kKeepAlive(50);
 
+constinit thread_local const BlockingPool* pool_of_thread = nullptr;
+
 }  // namespace
 
 // Shared, so that it can be notified after the lock has been released.
@@ -81,7 +83,10 @@ absl::Status BlockingPool::Grow() {
   return absl::OkStatus();
 }
 
+bool BlockingPool::IsInside() const { return pool_of_thread == this; }
+
 void BlockingPool::Work() {
+  pool_of_thread = this;
   const auto self = std::make_shared<Thread>();
   Lock lock(mutex_);
   do {

@@ -49,6 +49,9 @@ class BlockingPool : public std::enable_shared_from_this<BlockingPool> {
   };
   Unfinished Close(absl::Duration patience);
 
+  // Whether the calling thread is one of its own.
+  [[gnu::noinline]] bool IsInside() const;
+
  private:
   struct Thread;
   using Lock = std::unique_lock<std::mutex>;

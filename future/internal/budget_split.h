@@ -31,21 +31,18 @@ class BudgetSplit {
   }
 
   // A loop around a Select would never reach the branches behind one that is
-  // always ready. So the task counts wins that left a branch unpolled, and now
-  // and then this says to withhold the budget from so many of the first.
+  // always ready. So each Select counts itself here, once, and now and then is
+  // told to withhold the budget from so many of its first branches.
   static size_t BranchesToPassOver(Context& cx, size_t branches) {
-    if (cx.early_wins_ == nullptr || branches < 2 ||
-        *cx.early_wins_ % kPeriod != kPeriod - 1) {
+    if (cx.selects_ == nullptr || branches < 2 ||
+        ++*cx.selects_ % kPeriod != 0) {
       return 0;
     }
     // Steps of the golden ratio, which unlike a rotation cannot fall into step
     // with the other Selects in the loop.
-    const uint32_t turn = ++*cx.early_wins_ / kPeriod;
+    const uint32_t turn = *cx.selects_ / kPeriod;
     const uint64_t fraction = turn * uint32_t{0x9E3779B9};
     return 1 + (fraction * (branches - 1) >> 32);
-  }
-  static void CountEarlyWin(Context& cx) {
-    if (cx.early_wins_ != nullptr) ++*cx.early_wins_;
   }
 
  private:

@@ -56,6 +56,13 @@ concept HaveCommonResult = requires {
   typename std::common_type_t<Ts...>;
 } && (SafelyConverts<Ts, std::common_type_t<Ts...>> && ...);
 
+// GCC mistakes a frame that refers to a local lambda for a type that other
+// files could share.
+#pragma GCC diagnostic push
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+
 // The frame keeps the value alive, so `fn` may take a reference or a view. It
 // does not call Handle, in which a converted argument would die too soon.
 template <typename T, typename Fn, typename Value>
@@ -66,6 +73,8 @@ Async<T> HandleAsync(Fn& fn, Value value) {
     co_return co_await fn(std::move(value));
   }
 }
+
+#pragma GCC diagnostic pop
 
 }  // namespace pollen::internal
 

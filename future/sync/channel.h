@@ -112,7 +112,8 @@ class Sender {
                          internal::Waiter& waiter) mutable -> Poll<Result> {
           Poll<absl::Status> slot =
               internal::StateOf(state).PollSend(cx, waiter, nullptr);
-          if (slot.is_pending() || !slot->ok()) return std::move(slot);
+          if (slot.is_pending()) return Pending();
+          if (!slot->ok()) return Ready(*std::move(slot));
           return Ready(SendPermit<T>(std::move(state)));
         });
   }
