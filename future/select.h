@@ -1,11 +1,11 @@
 // Select: waits for the first of several futures, and cancels the others.
 //
-//   std::variant<std::optional<Job>, std::monostate> first =
-//       co_await Select(jobs.Recv(), stop.Cancelled());
+//   std::variant<std::monostate, std::optional<Job>> first =
+//       co_await Select(stop.Cancelled(), jobs.Recv());
 //
 //   bool go_on = co_await Select(
-//       On(jobs.Recv(), [](const std::optional<Job>& job) { return Run(job);
-//       }), On(stop.Cancelled(), [] { return false; }));
+//       On(stop.Cancelled(), [] { return false; }),
+//       On(jobs.Recv(), [](const auto& job) { return Run(job); }));
 //
 // The first form gives a variant by position, with std::monostate for void. The
 // second calls the winner's handler, and awaits the result if that is a future.

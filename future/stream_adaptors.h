@@ -8,8 +8,9 @@
 //   Take(stream, count)  The first `count`.
 //   Merge(a, b, ...)     The items of all, which take turns, until all end.
 //
-// The rest own their streams and function; a receiver that is not moved in is
-// copied. None reads ahead, so dropping one, or a Next on it, loses no item.
+// Each owns its streams and function; a receiver that is not moved in is
+// copied. None reads ahead, so dropping a Next on one loses no item. Nor does
+// dropping one, apart from the item whose future a Map is awaiting.
 
 #ifndef POLLEN_FUTURE_STREAM_ADAPTORS_H_
 #define POLLEN_FUTURE_STREAM_ADAPTORS_H_

@@ -11,8 +11,8 @@
 // Threads: any thread or runtime may call any method, several at once, except
 // to assign an end or to poll one receiver as a stream. The value is copied,
 // and the functions given to Read, Modify and WaitFor run, under a lock. So
-// they must be quick, and must leave the watch alone. Lifetime: a future
-// borrows its end, and a receiver must stay where it is.
+// they must be quick, and must leave the watch alone.
+// Lifetime: a future borrows its end, and a receiver must stay where it is.
 
 #ifndef POLLEN_FUTURE_SYNC_WATCH_H_
 #define POLLEN_FUTURE_SYNC_WATCH_H_

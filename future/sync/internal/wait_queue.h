@@ -179,14 +179,12 @@ class WaitQueue {
   }
 
   [[noreturn]] static void DestroyedTooSoon();
-
   void CallEach(WakeList& wakes);
   void Remove(Section& held, Waiter& waiter);
   void Withdraw(Waiter& waiter);
 
   BriefMutex& mutex_;
   size_t permits_;
-
   uint32_t waiting_ = 0;     // In line.
   uint32_t unfinished_ = 0;  // Pointing here, in line or not.
   List<Place> line_;
