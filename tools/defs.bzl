@@ -12,7 +12,7 @@ def _with_prelude(rule, srcs = [], deps = [], copts = [], **kwargs):
             "//conditions:default": [],
         })
         copts = copts + select({
-            "//tools/prelude:enabled": ["-include-pch", "$(execpath //tools/prelude)"],
+            "//tools/prelude:enabled": ["-include", "$(execpath //tools/prelude)"],
             "//conditions:default": [],
         })
     rule(srcs = srcs, deps = deps, copts = copts, **kwargs)

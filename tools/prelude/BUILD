@@ -3,14 +3,11 @@ load(":precompiled_header.bzl", "precompiled_header")
 
 package(default_visibility = ["//:__subpackages__"])
 
-# Under tools/bazel, the sanitizer configurations set this. It hides a missing
-# #include, which the plain ones find.
+# The GCC and sanitizer configurations set this. It hides a missing #include,
+# which the default one finds.
 config_setting(
     name = "enabled",
-    define_values = {
-        "pollen_compiler": "clang",
-        "pollen_prelude": "1",
-    },
+    define_values = {"pollen_prelude": "1"},
 )
 
 cc_library(
