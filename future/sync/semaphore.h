@@ -82,8 +82,7 @@ class Semaphore {
     if (lent_ == 0) return;
     internal::Misuse(
         "a lock or semaphore was destroyed while it was held. Drop the guard "
-        "or "
-        "permit first: declare the lock before whatever holds it.");
+        "or permit first: declare the lock before whatever holds it.");
   }
 
   // A future of a Permit, or of a `Holder` made from one.

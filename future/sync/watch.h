@@ -135,12 +135,7 @@ class WatchSender {
   size_t receiver_count() const { return state().receivers(); }
 
   // A future that is ready once there is no receiver.
-  Future auto Closed() const {
-    return internal::WaitingOnce<void>(
-        [state = &state()](Context& cx, internal::Waiter& waiter) {
-          return state->PollDeserted(cx, waiter);
-        });
-  }
+  Future auto Closed() const { return state().Deserted(); }
 
  private:
   State& state() const { return internal::StateOf(state_); }

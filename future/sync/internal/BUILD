@@ -28,6 +28,7 @@ pollen_library(
     name = "channel_states",
     srcs = ["ends.cc"],
     hdrs = [
+        "audience.h",
         "broadcast_state.h",
         "channel_state.h",
         "ends.h",

@@ -17,7 +17,7 @@
 
 #include "pollen/future/future.h"
 #include "pollen/future/internal/inline.h"
-#include "pollen/future/sync/internal/brief_mutex.h"
+#include "pollen/future/sync/internal/audience.h"
 #include "pollen/future/sync/internal/ring.h"
 #include "pollen/future/sync/internal/wait_queue.h"
 
@@ -32,7 +32,8 @@ struct Delivery {
 namespace internal {
 
 template <typename T>
-class BroadcastState : public std::enable_shared_from_this<BroadcastState<T>> {
+class BroadcastState : public Audience,
+                       public std::enable_shared_from_this<BroadcastState<T>> {
  public:
   explicit BroadcastState(size_t capacity) : capacity_(capacity) {}
 
@@ -75,29 +76,13 @@ class BroadcastState : public std::enable_shared_from_this<BroadcastState<T>> {
   void Unsubscribe(const uint64_t& cursor) {
     std::vector<T> unwanted;  // Destroyed unlocked.
     Section held(mutex_);
-    if (--receivers_ == 0) deserted_.CallAll(held);
+    RemoveReceiver(held);
     for (size_t i = IndexOf(cursor); i < slots_.size(); ++i) --slots_[i].unread;
     while (!slots_.empty() && slots_.front().unread == 0) {
       unwanted.push_back(Pop());
     }
   }
 
-  Poll<void> PollDeserted(Context& cx, Waiter& waiter) {
-    Section held(mutex_);
-    return deserted_.PollCondition(held, cx, waiter, receivers_ == 0);
-  }
-
-  // The last sender has gone.
-  void Close() {
-    Section held(mutex_);
-    closed_ = true;
-    news_.CallAll(held);
-  }
-
-  size_t receivers() {
-    const Section held(mutex_);
-    return receivers_;
-  }
   bool is_drained(const uint64_t& cursor) {
     const Section held(mutex_);
     return closed_ && cursor == end();
@@ -135,13 +120,9 @@ class BroadcastState : public std::enable_shared_from_this<BroadcastState<T>> {
   }
 
   const size_t capacity_;
-  BriefMutex mutex_;  // Guards all below.
-  bool closed_ = false;
-  size_t receivers_ = 0;
+  // The mutex guards these.
   uint64_t first_ = 0;  // The number of the oldest slot.
   Ring<Slot> slots_;
-  WaitQueue news_{mutex_};
-  WaitQueue deserted_{mutex_};
 };
 
 }  // namespace internal

@@ -6,7 +6,6 @@
 #ifndef POLLEN_FUTURE_SYNC_INTERNAL_WATCH_STATE_H_
 #define POLLEN_FUTURE_SYNC_INTERNAL_WATCH_STATE_H_
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -15,13 +14,14 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "pollen/future/future.h"
-#include "pollen/future/sync/internal/brief_mutex.h"
+#include "pollen/future/sync/internal/audience.h"
 #include "pollen/future/sync/internal/wait_queue.h"
 
 namespace pollen::internal {
 
 template <typename T>
-class WatchState : public std::enable_shared_from_this<WatchState<T>> {
+class WatchState : public Audience,
+                   public std::enable_shared_from_this<WatchState<T>> {
  public:
   explicit WatchState(T value) : value_(std::move(value)) {}
 
@@ -70,11 +70,6 @@ class WatchState : public std::enable_shared_from_this<WatchState<T>> {
     return answer;
   }
 
-  Poll<void> PollDeserted(Context& cx, Waiter& waiter) {
-    Section held(mutex_);
-    return deserted_.PollCondition(held, cx, waiter, receivers_ == 0);
-  }
-
   // Returns what a new receiver has seen: the same as `like`, or with null all.
   uint64_t Subscribe(const uint64_t* like) {
     const Section held(mutex_);
@@ -84,20 +79,9 @@ class WatchState : public std::enable_shared_from_this<WatchState<T>> {
 
   void Unsubscribe(const uint64_t& /*seen*/) {
     Section held(mutex_);
-    if (--receivers_ == 0) deserted_.CallAll(held);
+    RemoveReceiver(held);
   }
 
-  // The last sender has gone.
-  void Close() {
-    Section held(mutex_);
-    closed_ = true;
-    news_.CallAll(held);
-  }
-
-  size_t receivers() {
-    const Section held(mutex_);
-    return receivers_;
-  }
   bool is_closed() {
     const Section held(mutex_);
     return closed_;
@@ -108,12 +92,9 @@ class WatchState : public std::enable_shared_from_this<WatchState<T>> {
   }
 
  private:
-  BriefMutex mutex_;  // Guards all below.
-  bool closed_ = false;
-  size_t receivers_ = 0;
+  // The mutex guards these.
   uint64_t version_ = 0;
-  WaitQueue news_{mutex_};
-  WaitQueue deserted_{mutex_};
+
   T value_;
 };
 
