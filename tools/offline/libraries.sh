@@ -93,6 +93,28 @@ cc_library(
 alias(name = "liburing", actual = ":uring")
 END
 
+module c-ares
+headers ares.h ares_build.h ares_dns.h ares_dns_record.h ares_nameser.h ares_version.h
+cat >>BUILD <<END
+cc_library(
+    name = "ares",
+    hdrs = glob(["include/**"]),
+    includes = ["include"],
+    linkopts = $(linkopts cares),
+)
+END
+
+module openssl
+headers openssl
+cat >>BUILD <<END
+cc_library(
+    name = "ssl",
+    hdrs = glob(["include/**"]),
+    includes = ["include"],
+    linkopts = $(linkopts ssl crypto),
+)
+END
+
 module protobuf abseil-cpp
 headers google utf8_range.h utf8_validity.h
 ln -s "$env/bin/protoc" .
@@ -126,5 +148,5 @@ END
 
 # Bazel rejects the override of a module that is outside the graph, so one that
 # is in every graph depends on the optional ones.
-printf 'bazel_dep(name = "%s")\n' google_benchmark googletest grpc liburing \
+printf 'bazel_dep(name = "%s")\n' c-ares google_benchmark googletest grpc liburing openssl \
   >>"$out/rules_license/MODULE.bazel"
