@@ -386,7 +386,7 @@ pollen_library(
     srcs = ["child_process.cc"],
     hdrs = ["child_process.h"],
     target_compatible_with = ["@platforms//os:linux"],
-    visibility = ["//examples:__subpackages__"],
+    visibility = ["//:__subpackages__"],
     deps = [
         "//reactors:descriptor",
         "@abseil-cpp//absl/status",

@@ -9,7 +9,6 @@ pollen_library(
         "blocking_jobs.cc",
         "cancellation.cc",
         "composition.cc",
-        "conformance.cc",
         "misuse.cc",
         "scheduling.cc",
         "task_tools.cc",
@@ -22,6 +21,7 @@ pollen_library(
     hdrs = ["conformance.h"],
     visibility = ["//visibility:public"],
     deps = [
+        ":fixture",
         ":support",
         "//:pollen",
         "//reactors:descriptor",
@@ -35,12 +35,41 @@ pollen_library(
     alwayslink = True,
 )
 
+# The fixture without the tests.
+pollen_library(
+    name = "fixture",
+    testonly = True,
+    srcs = ["fixture.cc"],
+    hdrs = ["fixture.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//runtime",
+        "//runtime:by_name",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/time",
+        "@googletest//:gtest",
+    ],
+)
+
+# For tests that start other programs.
+pollen_library(
+    name = "programs",
+    testonly = True,
+    srcs = ["programs.cc"],
+    hdrs = ["programs.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "@abseil-cpp//absl/strings",
+        "@googletest//:gtest",
+    ],
+)
+
 pollen_library(
     name = "support",
     testonly = True,
     srcs = ["support.cc"],
     hdrs = ["support.h"],
-    visibility = ["//examples:__subpackages__"],
+    visibility = ["//:__subpackages__"],
     deps = [
         "//:pollen",
         "//reactors:descriptor",

@@ -16,52 +16,12 @@
 #ifndef POLLEN_CONFORMANCE_CONFORMANCE_H_
 #define POLLEN_CONFORMANCE_CONFORMANCE_H_
 
-#include <optional>
-#include <ostream>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "absl/time/time.h"
 #include "gtest/gtest.h"
-#include "pollen/runtime/runtime.h"
+#include "pollen/conformance/fixture.h"  // IWYU pragma: export
 
 namespace pollen::conformance {
 
-struct Pairing {
-  std::string executor;
-  std::string reactor;
-  // False for an executor that, like single_thread, runs one task at a time
-  // behind a Turnstile.
-  bool parallel = true;
-
-  friend std::ostream& operator<<(std::ostream& out, const Pairing& pairing) {
-    return out << pairing.executor << "_" << pairing.reactor;
-  }
-};
-
-// `reactor` with each of the built-in executors.
-std::vector<Pairing> WithEveryExecutor(const std::string& reactor);
-
-// The fixture. Each test has a fresh runtime with two workers.
-class Conformance : public ::testing::TestWithParam<Pairing> {
- protected:
-  void SetUp() override;
-
-  bool is_parallel() const { return GetParam().parallel; }
-
-  Runtime NewRuntime(int threads = 2, absl::Duration spin = {}) const;
-  Runtime& runtime();
-  void EndRuntime() { runtime_.reset(); }
-
-  template <typename F>
-  auto BlockOn(F&& future) {
-    return runtime().BlockOn(std::forward<F>(future));
-  }
-
- private:
-  std::optional<Runtime> runtime_;
-};
+class Conformance : public PairingTest {};
 
 }  // namespace pollen::conformance
 

@@ -1,6 +1,8 @@
-#include "pollen/conformance/conformance.h"
+#include "pollen/conformance/fixture.h"
 
+#include <algorithm>
 #include <cstdlib>
+#include <iterator>
 #include <string>
 #include <utility>
 #include <vector>
@@ -29,7 +31,20 @@ std::vector<Pairing> WithEveryExecutor(const std::string& reactor) {
           {"work_stealing", reactor}};
 }
 
-void Conformance::SetUp() {
+std::vector<Pairing> EveryPairing() {
+#ifdef __linux__
+  const std::vector<std::string> reactors = {"epoll", "io_uring", "kqueue"};
+#else
+  const std::vector<std::string> reactors = {"kqueue"};
+#endif
+  std::vector<Pairing> all;
+  for (const std::string& reactor : reactors) {
+    std::ranges::move(WithEveryExecutor(reactor), std::back_inserter(all));
+  }
+  return all;
+}
+
+void PairingTest::SetUp() {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   absl::StatusOr<Runtime> made = Make(GetParam(), 2, absl::ZeroDuration());
   if (made.ok()) {
@@ -41,10 +56,10 @@ void Conformance::SetUp() {
   }
 }
 
-Runtime Conformance::NewRuntime(int threads, absl::Duration spin) const {
+Runtime PairingTest::NewRuntime(int threads, absl::Duration spin) const {
   return Make(GetParam(), threads, spin).value();
 }
 
-Runtime& Conformance::runtime() { return runtime_.value(); }
+Runtime& PairingTest::runtime() { return runtime_.value(); }
 
 }  // namespace pollen::conformance
