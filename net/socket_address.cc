@@ -5,6 +5,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstddef>
@@ -26,6 +27,8 @@
 namespace pollen {
 namespace {
 
+constexpr std::array<uint8_t, 12> kMapped = {0, 0, 0, 0, 0,    0,
+                                             0, 0, 0, 0, 0xff, 0xff};
 constexpr size_t kMaxText = 255;
 constexpr const char* kTooLong = "it is longer than 255 bytes";
 constexpr const char* kBadPort = "the port must be a number from 0 to 65535";
@@ -114,6 +117,13 @@ const char* SocketAddress::SetHost(std::string_view host) {
   return scope_ == 0 ? "no interface has the name after the %" : nullptr;
 }
 
+void SocketAddress::Unmap() {
+  if (!std::equal(kMapped.begin(), kMapped.end(), bytes_.begin())) return;
+  bytes_ = {bytes_[12], bytes_[13], bytes_[14], bytes_[15]};
+  scope_ = 0;
+  is_ipv6_ = false;
+}
+
 SocketAddress SocketAddress::FromRaw(const RawAddress& raw) {
   SocketAddress address;
   address.is_ipv6_ = raw.storage.ss_family == AF_INET6;
@@ -123,6 +133,7 @@ SocketAddress SocketAddress::FromRaw(const RawAddress& raw) {
     std::memcpy(address.bytes_.data(), &v6.sin6_addr, sizeof(v6.sin6_addr));
     address.scope_ = v6.sin6_scope_id;
     address.port_ = ntohs(v6.sin6_port);
+    address.Unmap();
   } else {
     sockaddr_in v4{};
     std::memcpy(&v4, &raw.storage, sizeof(v4));
@@ -146,6 +157,15 @@ RawAddress SocketAddress::ToRaw() const {
   v4.sin_port = htons(port_);
   std::memcpy(&v4.sin_addr, bytes_.data(), sizeof(v4.sin_addr));
   return Wrap(v4);
+}
+
+RawAddress SocketAddress::ToRawIpv6() const {
+  if (is_ipv6_) return ToRaw();
+  SocketAddress mapped = *this;
+  mapped.is_ipv6_ = true;
+  std::copy_n(bytes_.begin(), 4,
+              std::ranges::copy(kMapped, mapped.bytes_.begin()).out);
+  return mapped.ToRaw();
 }
 
 std::string SocketAddress::host() const {

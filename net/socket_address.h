@@ -28,9 +28,13 @@ class SocketAddress {
   // The same with the port apart. IPv6 then needs no brackets.
   static absl::StatusOr<SocketAddress> Parse(std::string_view host, int port);
 
-  // Requires AF_INET or AF_INET6.
+  // Requires AF_INET or AF_INET6. It turns ::ffff:a.b.c.d into IPv4, so a peer
+  // looks the same to a dual-stack socket as to any other.
   static SocketAddress FromRaw(const RawAddress& raw);
   RawAddress ToRaw() const;
+
+  // What an IPv6 socket takes: IPv4 becomes ::ffff:a.b.c.d.
+  RawAddress ToRawIpv6() const;
 
   bool is_ipv6() const { return is_ipv6_; }
   uint16_t port() const { return port_; }
@@ -60,6 +64,7 @@ class SocketAddress {
  private:
   // Returns what is wrong with `host`, or null.
   const char* SetHost(std::string_view host);
+  void Unmap();
 
   std::array<uint8_t, 16> bytes_{};  // In network order.
   uint32_t scope_ = 0;

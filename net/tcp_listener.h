@@ -1,7 +1,7 @@
 // TcpListener: accepts TCP connections.
 //
-// It reuses an address in TIME_WAIT, takes the largest backlog that the system
-// allows, and on "[::]" serves IPv4 too.
+// It reuses an address in TIME_WAIT. By default it takes the largest backlog
+// that the system allows, and on "[::]" serves IPv4 too; see BindOptions.
 //
 // Threads: any task or thread may use or destroy it, and several may accept at
 // once. It belongs to the runtime that first polls an Accept; after that
@@ -20,31 +20,52 @@
 #include "pollen/net/internal/socket.h"
 #include "pollen/net/socket_address.h"
 #include "pollen/net/tcp_stream.h"
+#include "pollen/reactors/bind_options.h"  // IWYU pragma: export
+#include "pollen/reactors/descriptor.h"
 
 namespace pollen {
 
 class TcpListener {
  public:
   // Takes what SocketAddress::Parse does. Port 0 picks a free one.
-  static Async<absl::StatusOr<TcpListener>> Bind(std::string_view address);
-  static Async<absl::StatusOr<TcpListener>> Bind(SocketAddress address);
+  static Async<absl::StatusOr<TcpListener>> Bind(std::string_view address,
+                                                 BindOptions options = {});
+  static Async<absl::StatusOr<TcpListener>> Bind(SocketAddress address,
+                                                 BindOptions options = {});
+
+  // Takes over a listening socket, such as one from systemd, and makes it
+  // non-blocking, close-on-exec and no-delay. On an error the caller keeps it.
+  static absl::StatusOr<TcpListener> Adopt(Descriptor&& descriptor);
 
   // It passes over connections that failed in the queue, and while the process
   // is out of descriptors or memory it waits, trying again within 50 ms.
   // If dropped: nothing is lost; the next Accept gets the connection.
-  Async<absl::StatusOr<TcpStream>> Accept();
+  Async<absl::StatusOr<TcpStream>> Accept() {
+    return AcceptOn(internal::NotMovedFrom(socket_));
+  }
 
-  const SocketAddress& local_address() const { return socket_->address(); }
+  // Takes the socket out of the runtime, still listening and with its queue. No
+  // Accept may be pending. If dropped: it is closed.
+  Async<absl::StatusOr<Descriptor>> Release() &&;
+
+  const SocketAddress& local_address() const {
+    return internal::NotMovedFrom(socket_).address();
+  }
+
+  // For setsockopt and the like. Do not accept on it or close it.
+  int native_handle() const { return internal::NotMovedFrom(socket_).fd(); }
 
  private:
-  TcpListener(NewSocket socket, const SocketAddress& local)
-      : socket_(std::make_unique<internal::Socket>(std::move(socket), local)) {}
+  using Socket = internal::NamedSocket<SocketAddress>;
+
+  explicit TcpListener(std::unique_ptr<Socket> socket)
+      : socket_(std::move(socket)) {}
 
   static Async<absl::StatusOr<TcpListener>> BindTo(
-      absl::StatusOr<SocketAddress> address);
-  static Async<absl::StatusOr<TcpStream>> AcceptOn(internal::Socket& listener);
+      absl::StatusOr<SocketAddress> address, BindOptions options);
+  static Async<absl::StatusOr<TcpStream>> AcceptOn(Socket& listener);
 
-  std::unique_ptr<internal::Socket> socket_;
+  std::unique_ptr<Socket> socket_;
 };
 
 }  // namespace pollen

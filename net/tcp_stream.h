@@ -1,90 +1,71 @@
-// TcpStream: a TCP connection, with no-delay set.
-//
-// Errors name the operation and the peer, and keep errno (see ErrnoOf). A
-// broken connection gives kUnavailable, and goes on giving it.
-//
-// Threads: any task or thread may use or destroy it, and one task may read
-// while another writes. It belongs to the runtime that first polls it; after
-// that runtime has ended, every operation gives kFailedPrecondition. Lifetime:
-// it must outlive its futures, though it may be moved meanwhile, and so must
-// the buffers given to them. Dropping it closes the connection.
+// TcpStream: a TCP connection. stream_socket.h has its reads and writes, and
+// its contract for threads and lifetime. Dropping it closes the connection.
 
 #ifndef POLLEN_NET_TCP_STREAM_H_
 #define POLLEN_NET_TCP_STREAM_H_
 
-#include <cstddef>
 #include <memory>
-#include <span>
+#include <optional>
 #include <string_view>
 #include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "pollen/future/async.h"
-#include "pollen/future/future.h"
 #include "pollen/net/internal/socket.h"
-#include "pollen/net/internal/stream_futures.h"
 #include "pollen/net/socket_address.h"
-#include "pollen/reactors/chunk.h"
+#include "pollen/net/split.h"
+#include "pollen/net/stream_socket.h"  // IWYU pragma: export
+#include "pollen/reactors/descriptor.h"
+#include "pollen/reactors/source.h"
 
 namespace pollen {
 
-class TcpStream {
+// How to notice a peer that has vanished. Times are rounded up to seconds.
+struct KeepAlive {
+  absl::Duration idle = absl::Seconds(60);      // Before the first probe.
+  absl::Duration interval = absl::Seconds(15);  // Between probes.
+  int probes = 4;                               // Unanswered, to break it.
+};
+
+class TcpStream : public StreamSocket {
  public:
   // Takes what SocketAddress::Parse does. If dropped: the attempt is abandoned.
   static Async<absl::StatusOr<TcpStream>> Connect(std::string_view address);
   static Async<absl::StatusOr<TcpStream>> Connect(SocketAddress address);
 
-  // Gives absl::StatusOr<size_t>: how many bytes it put in `buffer`. Zero is
-  // the end of the stream, or an empty buffer.
-  // If dropped: nothing is lost; the next read gets the bytes.
-  internal::ReadFuture Read(std::span<char> buffer) {
-    return {socket_.get(), buffer};
+  // Takes over a connected socket, and makes it non-blocking, close-on-exec and
+  // no-delay. On an error the caller keeps it.
+  static absl::StatusOr<TcpStream> Adopt(Descriptor&& descriptor);
+
+  // See split.h.
+  Halves<TcpStream> Split() && { return pollen::Split(std::move(*this)); }
+
+  // Closes with a reset: the peer gets an error instead of a clean end, and
+  // what it has not yet received is lost. No operation may be pending.
+  void Abort() &&;
+
+  // On by default, so small writes leave at once.
+  absl::Status SetNoDelay(bool on);
+
+  // Off by default, and with std::nullopt.
+  absl::Status SetKeepAlive(const std::optional<KeepAlive>& keep_alive);
+
+  const SocketAddress& peer_address() const {
+    return static_cast<Socket&>(socket()).address();
   }
-
-  // Gives absl::StatusOr<Chunk>, empty at the end of the stream. It takes a
-  // buffer only once bytes have come, so an idle connection holds none.
-  // If dropped: nothing is lost.
-  internal::ReadChunkFuture ReadChunk() {
-    return internal::ReadChunkFuture(socket_.get());
-  }
-
-  // Gives absl::StatusOr<size_t>: how many of the bytes the kernel took, at
-  // least one unless there were none.
-  // If dropped: nothing was sent.
-  internal::WriteFuture Write(std::string_view bytes) {
-    return {socket_.get(), bytes};
-  }
-
-  // Gives absl::Status once the kernel has all the bytes. It may wait a turn
-  // even on a writable socket, to go in a batch with other sockets.
-  // If dropped: a prefix may have been sent, and its length is lost.
-  internal::WriteAllFuture WriteAll(std::string_view bytes) {
-    return {socket_.get(), bytes};
-  }
-
-  // Gives absl::Status. A plain socket buffers nothing, so this never waits.
-  internal::WriteAllFuture Flush() { return WriteAll({}); }
-
-  // Gives absl::Status. Ends the writing side: the peer reads what was sent and
-  // then the end of the stream. Reading goes on.
-  // If dropped: the stream is still open.
-  internal::ShutdownFuture Shutdown() {
-    return internal::ShutdownFuture(socket_.get());
-  }
-
-  const SocketAddress& peer_address() const { return socket_->address(); }
+  absl::StatusOr<SocketAddress> local_address() const;
 
  private:
   friend class TcpListener;
+  using Socket = internal::NamedSocket<SocketAddress, Protocol::kTcp>;
 
-  TcpStream(NewSocket socket, const SocketAddress& peer)
-      : socket_(std::make_unique<internal::Socket>(std::move(socket), peer)) {}
+  explicit TcpStream(std::unique_ptr<Socket> socket)
+      : StreamSocket(std::move(socket)) {}
 
   static Async<absl::StatusOr<TcpStream>> ConnectTo(
       absl::StatusOr<SocketAddress> address);
-
-  std::unique_ptr<internal::Socket> socket_;
 };
 
 }  // namespace pollen

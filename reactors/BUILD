@@ -20,6 +20,7 @@ pollen_library(
         "source.h",
     ],
     deps = [
+        ":bind_options",
         ":descriptor",
         ":instant",
         ":socket_calls",
@@ -37,6 +38,11 @@ pollen_library(
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/time",
     ],
+)
+
+pollen_library(
+    name = "bind_options",
+    hdrs = ["bind_options.h"],
 )
 
 pollen_library(
@@ -185,8 +191,11 @@ pollen_library(
     name = "socket_calls",
     srcs = ["internal/socket_calls.cc"],
     hdrs = ["internal/socket_calls.h"],
-    visibility = ["//visibility:private"],
-    deps = [":descriptor"],
+    visibility = ["//net:__pkg__"],
+    deps = [
+        ":bind_options",
+        ":descriptor",
+    ],
 )
 
 pollen_library(

@@ -25,7 +25,7 @@ class ReadinessReactor final : public Reactor {
 
   bool Wait(Instant deadline) override;
   void Notify() override { poller_->Notify(); }
-  SourcePtr Open(Descriptor socket) override;
+  SourcePtr Open(Descriptor socket, Protocol protocol) override;
 
   Poller& poller() { return *poller_; }
 
@@ -76,8 +76,8 @@ class ReadinessReactor final : public Reactor {
 
 class ReadinessSource final : public internal::KernelSource {
  public:
-  ReadinessSource(Reactor& home, Descriptor socket)
-      : KernelSource(home, std::move(socket)) {}
+  ReadinessSource(Reactor& home, Descriptor socket, Protocol protocol)
+      : KernelSource(home, std::move(socket), protocol) {}
 
   void OnEvent(const Poller::Event& event, WakeList& wakes) {
     const MutexLock lock(mutex());
@@ -144,8 +144,8 @@ bool ReadinessReactor::Wait(Instant deadline) {
   return wakes_.WakeAll();
 }
 
-SourcePtr ReadinessReactor::Open(Descriptor socket) {
-  return SourcePtr(new ReadinessSource(*this, std::move(socket)));
+SourcePtr ReadinessReactor::Open(Descriptor socket, Protocol protocol) {
+  return SourcePtr(new ReadinessSource(*this, std::move(socket), protocol));
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "pollen/reactors/reactor.h"
 
+#include <sys/socket.h>
+
 #include <chrono>
 #include <vector>
 
@@ -17,15 +19,24 @@ Instant MonotonicNow() {
 
 Instant Reactor::Now() const { return MonotonicNow(); }
 
-IoResult Reactor::Listen(const RawAddress& address, NewSocket& listener) {
+IoResult Reactor::Listen(const RawAddress& address, const BindOptions& options,
+                         NewSocket& listener) {
   listener.address = address;
-  return internal::ListenTcp(listener.address.get(), &listener.address.size,
-                             listener.descriptor);
+  return internal::BindSocket(SOCK_STREAM, listener.address.get(),
+                              &listener.address.size, options,
+                              listener.descriptor);
 }
 
 IoResult Reactor::Connect(const RawAddress& address, NewSocket& connection) {
-  return internal::StartConnectTcp(address.get(), address.size,
-                                   connection.descriptor);
+  return internal::StartConnect(address.get(), address.size,
+                                connection.descriptor);
+}
+
+IoResult Reactor::BindUdp(const RawAddress& address, const BindOptions& options,
+                          NewSocket& socket) {
+  socket.address = address;
+  return internal::BindSocket(SOCK_DGRAM, socket.address.get(),
+                              &socket.address.size, options, socket.descriptor);
 }
 
 void Reactor::Shutdown() {

@@ -22,6 +22,7 @@
 #include "absl/status/statusor.h"
 #include "pollen/future/internal/list.h"
 #include "pollen/future/internal/mutex.h"
+#include "pollen/reactors/bind_options.h"
 #include "pollen/reactors/descriptor.h"
 #include "pollen/reactors/instant.h"
 #include "pollen/reactors/source.h"
@@ -56,13 +57,17 @@ class Reactor {
 
   // Takes over a non-blocking socket or, for PollReadiness alone, a descriptor
   // of any kind. Other descriptors may share its open file.
-  virtual SourcePtr Open(Descriptor socket) = 0;
+  virtual SourcePtr Open(Descriptor socket, Protocol protocol) = 0;
 
-  // These default to the kernel's clock and TCP. Connect only starts: the
-  // source's PollConnect gives the verdict.
+  // These default to the kernel's clock and sockets. Listen and Connect make a
+  // TCP or Unix stream, by the address. Connect only starts: the source's
+  // PollConnect gives the verdict.
   virtual Instant Now() const;
-  virtual IoResult Listen(const RawAddress& address, NewSocket& listener);
+  virtual IoResult Listen(const RawAddress& address, const BindOptions& options,
+                          NewSocket& listener);
   virtual IoResult Connect(const RawAddress& address, NewSocket& connection);
+  virtual IoResult BindUdp(const RawAddress& address,
+                           const BindOptions& options, NewSocket& socket);
 
   // Bracket a thread's time as the one that calls Wait.
   virtual void Enter() {}

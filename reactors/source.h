@@ -20,6 +20,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -50,6 +51,9 @@ constexpr bool Includes(Interest interest, Direction direction) {
          (direction == Direction::kRead ? Interest::kWrite : Interest::kRead);
 }
 
+// Only on TCP does a short read prove that nothing is left.
+enum class Protocol : uint8_t { kTcp, kOther };
+
 struct SourceCloser {
   void operator()(Source* source) const;
 };
@@ -71,6 +75,12 @@ struct NewSocket {
   Descriptor descriptor;
   SourcePtr source;
   RawAddress address;  // A listener's own; an accepted connection's peer.
+};
+
+// What comes with a datagram.
+struct Envelope {
+  RawAddress sender;
+  bool truncated = false;
 };
 
 class Source : public internal::ListNode {
@@ -128,6 +138,11 @@ class Source : public internal::ListNode {
       return bytes.empty() ? 0 : WriteBatched(bytes, waiter, cx);
     });
   }
+  Poll<IoResult> PollWriteVectored(Context& cx, Waiter& waiter,
+                                   std::span<const std::string_view> pieces) {
+    return PollAttempt(cx, waiter, Interest::kWrite,
+                       [&] { return WriteVectored(pieces); });
+  }
   Poll<IoResult> PollShutdown(Context& cx, Waiter& waiter) {
     return PollAttempt(cx, waiter, Interest::kWrite,
                        [&] { return ShutdownWrite(); });
@@ -139,6 +154,35 @@ class Source : public internal::ListNode {
   Poll<IoResult> PollConnect(Context& cx, Waiter& waiter) {
     return PollAttempt(cx, waiter, Interest::kWrite,
                        [&] { return FinishConnect(); });
+  }
+
+  // Datagrams. Here zero is an empty one, and an error concerns only its call.
+  // A null `to` stands for the peer.
+  [[gnu::always_inline]] Poll<IoResult> PollReceiveFrom(Context& cx,
+                                                        Waiter& waiter,
+                                                        std::span<char> buffer,
+                                                        Envelope& envelope) {
+    return PollAttempt(cx, waiter, Interest::kRead,
+                       [&] { return ReceiveFrom(buffer, envelope); });
+  }
+  [[gnu::always_inline]] Poll<IoResult> PollSendTo(Context& cx, Waiter& waiter,
+                                                   std::string_view bytes,
+                                                   const RawAddress* to) {
+    return PollAttempt(cx, waiter, Interest::kWrite,
+                       [&] { return SendTo(bytes, to); });
+  }
+  Poll<IoResult> PollSetPeer(Context& cx, Waiter& waiter,
+                             const RawAddress& peer) {
+    return PollAttempt(cx, waiter, Interest::kWrite,
+                       [&] { return SetPeer(peer); });
+  }
+
+  // Gives up the descriptor, with the bytes that the reactor has taken from it
+  // and nobody has read. From the first call on, no other may be made.
+  Poll<IoResult> PollSurrender(Context& cx, Waiter& waiter, Descriptor& socket,
+                               std::string& unread) {
+    return PollAttempt(cx, waiter, Interest::kWrite,
+                       [&] { return Surrender(socket, unread); });
   }
 
   // Bare readiness, for a caller that makes its own system calls. Gives zero
@@ -160,9 +204,14 @@ class Source : public internal::ListNode {
   virtual IoResult Read(std::span<char> buffer) = 0;
   virtual IoResult ReadChunk(Chunk& chunk) = 0;
   virtual IoResult Write(std::string_view bytes) = 0;
+  virtual IoResult WriteVectored(std::span<const std::string_view> pieces) = 0;
   virtual IoResult ShutdownWrite() = 0;
   virtual IoResult Accept(NewSocket& accepted) = 0;
   virtual IoResult FinishConnect() = 0;
+  virtual IoResult ReceiveFrom(std::span<char> buffer, Envelope& envelope) = 0;
+  virtual IoResult SendTo(std::string_view bytes, const RawAddress* to) = 0;
+  virtual IoResult SetPeer(const RawAddress& peer) = 0;
+  virtual IoResult Surrender(Descriptor& socket, std::string& unread) = 0;
 
   // Like Write, but may instead keep `bytes`, send them together with other
   // sockets', and give `waiter` the count as its deferred result.

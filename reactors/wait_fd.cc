@@ -81,7 +81,7 @@ Poll<WaitFdFuture::Output> WaitFdFuture::poll(Context& cx) {
     Descriptor duplicate(::fcntl(fd_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
     if (!duplicate) return RetryLater(cx);
     retry_.reset();
-    source_ = reactor.Open(std::move(duplicate));
+    source_ = reactor.Open(std::move(duplicate), Protocol::kOther);
   }
 
   // A new source reports whatever has become ready since the look above.

@@ -1,20 +1,22 @@
-// What a stream or listener owns: a socket that joins the runtime which first
-// polls it, and the address that its errors name. Thread-safe.
+// What a socket or pipe owns: a descriptor that joins the runtime which first
+// polls it, and the name that its errors give. Thread-safe.
 
 #ifndef POLLEN_NET_INTERNAL_SOCKET_H_
 #define POLLEN_NET_INTERNAL_SOCKET_H_
 
 #include <atomic>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
-#include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/str_cat.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/block_pool.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/internal/mutex.h"
-#include "pollen/net/socket_address.h"
 #include "pollen/reactors/descriptor.h"
 #include "pollen/reactors/driver.h"
 #include "pollen/reactors/reactor.h"
@@ -22,9 +24,9 @@
 
 namespace pollen::internal {
 
-// "<operation> <address>: <cause>", for a negative `result`.
+// "<operation> <name>: <cause>", for a negative `result`.
 absl::Status IoError(IoResult result, std::string_view operation,
-                     const SocketAddress& address);
+                     std::string_view name);
 
 // Gives the polling thread's reactor, to be used before the next suspension.
 struct CurrentReactor {
@@ -34,10 +36,10 @@ struct CurrentReactor {
 
 class Socket : public Pooled {
  public:
-  Socket(NewSocket socket, const SocketAddress& address);
-  ~Socket();
+  virtual ~Socket();
 
-  const SocketAddress& address() const { return address_; }
+  // Negative for a simulated socket.
+  int fd() const { return fd_; }
 
   Source& source(Context& cx) {
     // Pairs with the release in Open.
@@ -45,16 +47,50 @@ class Socket : public Pooled {
     return source != nullptr ? *source : Open(cx);
   }
 
+  // OK unless `result` is negative.
+  absl::Status Check(IoResult result, std::string_view operation) const {
+    if (result >= 0) [[likely]] {
+      return absl::OkStatus();
+    }
+    return IoError(result, operation, Name());
+  }
+
+ protected:
+  Socket(Descriptor descriptor, SourcePtr source)
+      : source_(source.release()), fd_(descriptor.Release()) {}
+
  private:
+  virtual std::string Name() const = 0;
+  virtual Protocol protocol() const = 0;
+
   Source& Open(Context& cx);
 
-  std::atomic<Source*> source_;
-  Mutex mutex_;
-  Descriptor unopened_ ABSL_GUARDED_BY(mutex_);
-  const SocketAddress address_;
+  std::atomic<Source*> source_;  // Owns fd_ once it is set.
+  Mutex opening_;
+  const int fd_;
 };
 
-inline Socket& NotMovedFrom(Socket* socket) {
+// `Address` is anything that absl::StrCat takes.
+template <typename Address, Protocol kProtocol = Protocol::kOther>
+class NamedSocket final : public Socket {
+ public:
+  NamedSocket(Descriptor descriptor, Address address)
+      : Socket(std::move(descriptor), nullptr), address_(std::move(address)) {}
+  NamedSocket(NewSocket&& socket, Address address)
+      : Socket(std::move(socket.descriptor), std::move(socket.source)),
+        address_(std::move(address)) {}
+
+  const Address& address() const { return address_; }
+
+ private:
+  std::string Name() const override { return absl::StrCat(address_); }
+  Protocol protocol() const override { return kProtocol; }
+
+  const Address address_;
+};
+
+template <typename S>
+S& NotMovedFrom(const std::unique_ptr<S>& socket) {
   if (socket == nullptr) {
     Misuse("a socket was used after it was moved from. Use its new owner.");
   }
@@ -64,7 +100,7 @@ inline Socket& NotMovedFrom(Socket* socket) {
 // The base of a future that waits on a socket.
 class SocketOperation {
  protected:
-  explicit SocketOperation(Socket* socket) : socket_(&NotMovedFrom(socket)) {}
+  explicit SocketOperation(Socket& socket) : socket_(&socket) {}
 
   Source& source(Context& cx) {
     if (socket_ == nullptr) PolledAfterReady("A socket operation");
@@ -73,11 +109,15 @@ class SocketOperation {
 
   // Ends the operation. A negative `result` gives an error.
   absl::Status Finish(IoResult result, std::string_view operation) {
-    const Socket& socket = *std::exchange(socket_, nullptr);
-    if (result >= 0) [[likely]] {
-      return absl::OkStatus();
-    }
-    return IoError(result, operation, socket.address());
+    return std::exchange(socket_, nullptr)->Check(result, operation);
+  }
+  template <typename T>
+  Poll<absl::StatusOr<T>> Finish(IoResult result, std::string_view operation,
+                                 T value) {
+    using Answer = Poll<absl::StatusOr<T>>;
+    absl::Status error = Finish(result, operation);
+    return error.ok() ? Answer(std::in_place, std::move(value))
+                      : Answer(std::in_place, std::move(error));
   }
 
   Source::Waiter waiter_;

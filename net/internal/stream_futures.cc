@@ -14,32 +14,32 @@ namespace {
 constexpr std::string_view kRead = "read from";
 constexpr std::string_view kWrite = "write to";
 
-template <typename T>
-Poll<absl::StatusOr<T>> ValueUnless(absl::Status error, T value) {
-  using Answer = Poll<absl::StatusOr<T>>;
-  return error.ok() ? Answer(std::in_place, std::move(value))
-                    : Answer(std::in_place, std::move(error));
-}
-
 }  // namespace
 
 Poll<absl::StatusOr<size_t>> ReadFuture::poll(Context& cx) {
   const Poll<IoResult> result = source(cx).PollRead(cx, waiter_, buffer_);
   if (result.is_pending()) return Pending();
-  return ValueUnless<size_t>(Finish(*result, kRead), *result);
+  return Finish<size_t>(*result, kRead, *result);
 }
 
 Poll<absl::StatusOr<Chunk>> ReadChunkFuture::poll(Context& cx) {
   Chunk chunk;
   const Poll<IoResult> result = source(cx).PollReadChunk(cx, waiter_, chunk);
   if (result.is_pending()) return Pending();
-  return ValueUnless(Finish(*result, kRead), std::move(chunk));
+  return Finish(*result, kRead, std::move(chunk));
 }
 
 Poll<absl::StatusOr<size_t>> WriteFuture::poll(Context& cx) {
   const Poll<IoResult> result = source(cx).PollWrite(cx, waiter_, bytes_);
   if (result.is_pending()) return Pending();
-  return ValueUnless<size_t>(Finish(*result, kWrite), *result);
+  return Finish<size_t>(*result, kWrite, *result);
+}
+
+Poll<absl::StatusOr<size_t>> WriteVectoredFuture::poll(Context& cx) {
+  const Poll<IoResult> result =
+      source(cx).PollWriteVectored(cx, waiter_, pieces_);
+  if (result.is_pending()) return Pending();
+  return Finish<size_t>(*result, kWrite, *result);
 }
 
 Poll<absl::Status> WriteAllFuture::poll(Context& cx) {

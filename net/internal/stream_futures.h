@@ -1,4 +1,4 @@
-// The futures of a stream socket. TcpStream's methods document them.
+// The futures of a stream socket. StreamSocket's methods document them.
 
 #ifndef POLLEN_NET_INTERNAL_STREAM_FUTURES_H_
 #define POLLEN_NET_INTERNAL_STREAM_FUTURES_H_
@@ -18,7 +18,7 @@ namespace pollen::internal {
 class [[nodiscard]] ReadFuture : SocketOperation {
  public:
   using Output = absl::StatusOr<size_t>;
-  ReadFuture(Socket* socket, std::span<char> buffer)
+  ReadFuture(Socket& socket, std::span<char> buffer)
       : SocketOperation(socket), buffer_(buffer) {}
   Poll<Output> poll(Context& cx);
 
@@ -29,14 +29,14 @@ class [[nodiscard]] ReadFuture : SocketOperation {
 class [[nodiscard]] ReadChunkFuture : SocketOperation {
  public:
   using Output = absl::StatusOr<Chunk>;
-  explicit ReadChunkFuture(Socket* socket) : SocketOperation(socket) {}
+  explicit ReadChunkFuture(Socket& socket) : SocketOperation(socket) {}
   Poll<Output> poll(Context& cx);
 };
 
 class [[nodiscard]] WriteFuture : SocketOperation {
  public:
   using Output = absl::StatusOr<size_t>;
-  WriteFuture(Socket* socket, std::string_view bytes)
+  WriteFuture(Socket& socket, std::string_view bytes)
       : SocketOperation(socket), bytes_(bytes) {}
   Poll<Output> poll(Context& cx);
 
@@ -44,10 +44,21 @@ class [[nodiscard]] WriteFuture : SocketOperation {
   std::string_view bytes_;
 };
 
+class [[nodiscard]] WriteVectoredFuture : SocketOperation {
+ public:
+  using Output = absl::StatusOr<size_t>;
+  WriteVectoredFuture(Socket& socket, std::span<const std::string_view> pieces)
+      : SocketOperation(socket), pieces_(pieces) {}
+  Poll<Output> poll(Context& cx);
+
+ private:
+  std::span<const std::string_view> pieces_;
+};
+
 class [[nodiscard]] WriteAllFuture : SocketOperation {
  public:
   using Output = absl::Status;
-  WriteAllFuture(Socket* socket, std::string_view bytes)
+  WriteAllFuture(Socket& socket, std::string_view bytes)
       : SocketOperation(socket), unsent_(bytes) {}
   Poll<Output> poll(Context& cx);
 
@@ -58,7 +69,7 @@ class [[nodiscard]] WriteAllFuture : SocketOperation {
 class [[nodiscard]] ShutdownFuture : SocketOperation {
  public:
   using Output = absl::Status;
-  explicit ShutdownFuture(Socket* socket) : SocketOperation(socket) {}
+  explicit ShutdownFuture(Socket& socket) : SocketOperation(socket) {}
   Poll<Output> poll(Context& cx);
 };
 

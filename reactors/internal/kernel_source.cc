@@ -1,6 +1,7 @@
 #include "pollen/reactors/internal/kernel_source.h"
 
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +11,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -21,6 +23,7 @@ namespace {
 
 // macOS refuses a larger count outright.
 constexpr size_t kMaxTransfer = INT_MAX;
+constexpr size_t kMaxPieces = 1024;  // IOV_MAX on every system.
 
 IoResult OrErrno(IoResult result) { return result < 0 ? -errno : result; }
 
@@ -39,8 +42,10 @@ struct ReadBuffer final : Chunk::Loan, Pooled {
 
 }  // namespace
 
-KernelSource::KernelSource(Reactor& home, Descriptor socket)
-    : Source(home), socket_(std::move(socket)) {}
+KernelSource::KernelSource(Reactor& home, Descriptor socket, Protocol protocol)
+    : Source(home),
+      socket_(std::move(socket)),
+      trust_short_reads_(protocol == Protocol::kTcp) {}
 
 template <typename Call>
 [[gnu::always_inline]] inline IoResult KernelSource::Attempt(
@@ -90,6 +95,26 @@ IoResult KernelSource::Write(std::string_view bytes) {
   });
 }
 
+IoResult KernelSource::WriteVectored(std::span<const std::string_view> pieces) {
+  std::array<iovec, kMaxPieces> vectors;
+  size_t count = 0;
+  size_t room = kMaxTransfer;
+  for (std::string_view piece : pieces) {
+    if (count == kMaxPieces || room == 0) break;
+    if (piece.empty()) continue;
+    piece = piece.substr(0, room);
+    room -= piece.size();
+    vectors[count++] = {const_cast<char*>(piece.data()), piece.size()};
+  }
+  if (count == 0) return 0;
+  msghdr message{};
+  message.msg_iov = vectors.data();
+  message.msg_iovlen = static_cast<decltype(message.msg_iovlen)>(count);
+  return Attempt(Direction::kWrite, [&] {
+    return Settle(OrErrno(::sendmsg(fd(), &message, MSG_NOSIGNAL)));
+  });
+}
+
 IoResult KernelSource::ShutdownWrite() {
   const IoResult result = OrErrno(::shutdown(fd(), SHUT_WR));
   // Not connected means that both sides have ended, cleanly or not; a read
@@ -100,13 +125,58 @@ IoResult KernelSource::ShutdownWrite() {
 IoResult KernelSource::Accept(NewSocket& accepted) {
   return Attempt(Direction::kRead, [&] {
     accepted.address = RawAddress();
-    return AcceptTcp(fd(), accepted.address.get(), &accepted.address.size,
-                     accepted.descriptor);
+    return AcceptConnection(fd(), accepted.address.get(),
+                            &accepted.address.size, accepted.descriptor);
   });
 }
 
 IoResult KernelSource::FinishConnect() {
   return Attempt(Direction::kWrite, [&] { return ConnectVerdict(fd()); });
+}
+
+IoResult KernelSource::ReceiveFrom(std::span<char> buffer, Envelope& envelope) {
+  const size_t size = std::min(buffer.size(), kMaxTransfer);
+  RawAddress& sender = envelope.sender;
+  return Attempt(Direction::kRead, [&] {
+#ifdef __linux__
+    // Gives the datagram's true length, and is faster than recvmsg.
+    const IoResult result = OrErrno(::recvfrom(
+        fd(), buffer.data(), size, MSG_TRUNC, sender.get(), &sender.size));
+    envelope.truncated = std::cmp_greater(result, size);
+    return std::min(result, static_cast<IoResult>(size));
+#else
+    iovec vector{buffer.data(), size};
+    msghdr message{};
+    message.msg_name = sender.get();
+    message.msg_namelen = sender.size;
+    message.msg_iov = &vector;
+    message.msg_iovlen = 1;
+    const IoResult result = OrErrno(::recvmsg(fd(), &message, 0));
+    envelope.truncated = (message.msg_flags & MSG_TRUNC) != 0;
+    return result;
+#endif
+  });
+}
+
+IoResult KernelSource::SendTo(std::string_view bytes, const RawAddress* to) {
+  return Attempt(Direction::kWrite, [&] {
+    return OrErrno(::sendto(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL,
+                            to == nullptr ? nullptr : to->get(),
+                            to == nullptr ? 0 : to->size));
+  });
+}
+
+IoResult KernelSource::SetPeer(const RawAddress& peer) {
+  const IoResult result = OrErrno(::connect(fd(), peer.get(), peer.size));
+  return result == kWouldBlock ? -EADDRNOTAVAIL : result;  // No port is free.
+}
+
+IoResult KernelSource::Surrender(Descriptor& socket, std::string& /*unread*/) {
+  // The kernel has told its error, so a new owner would see a clean end.
+  if (broken_ != 0) return broken_;
+  Detach();
+  socket = std::move(socket_);
+  return 0;
 }
 
 void KernelSource::MarkReady(Direction direction, WakeList& wakes) {

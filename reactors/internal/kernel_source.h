@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "pollen/reactors/descriptor.h"
@@ -22,14 +23,19 @@ namespace pollen::internal {
 
 class KernelSource : public Source {
  protected:
-  KernelSource(Reactor& home, Descriptor socket);
+  KernelSource(Reactor& home, Descriptor socket, Protocol protocol);
 
   IoResult Read(std::span<char> buffer) override;
   IoResult ReadChunk(Chunk& chunk) override;
   IoResult Write(std::string_view bytes) override;
+  IoResult WriteVectored(std::span<const std::string_view> pieces) override;
   IoResult ShutdownWrite() override;
   IoResult Accept(NewSocket& accepted) override;
   IoResult FinishConnect() override;
+  IoResult ReceiveFrom(std::span<char> buffer, Envelope& envelope) override;
+  IoResult SendTo(std::string_view bytes, const RawAddress* to) override;
+  IoResult SetPeer(const RawAddress& peer) override;
+  IoResult Surrender(Descriptor& socket, std::string& unread) override;
 
   // Arranges a MarkReady for `direction`. Returns kWouldBlock, or why not.
   IoResult Watch(Direction direction) override = 0;
@@ -61,7 +67,7 @@ class KernelSource : public Source {
   Descriptor socket_;
   int16_t broken_ = 0;  // An errno negated.
   std::array<bool, 2> ready_ = {true, true};
-  bool trust_short_reads_ = true;
+  bool trust_short_reads_;
 };
 
 }  // namespace pollen::internal

@@ -72,8 +72,8 @@ UringReactor::UringReactor(std::string_view name, Sharing sharing,
       exclusive_(std::move(exclusive)),
       ring_(exclusive_ != nullptr ? exclusive_->get() : shared_->get()) {}
 
-SourcePtr UringReactor::Open(Descriptor socket) {
-  return SourcePtr(new UringSource(*this, std::move(socket)));
+SourcePtr UringReactor::Open(Descriptor socket, Protocol protocol) {
+  return SourcePtr(new UringSource(*this, std::move(socket), protocol));
 }
 
 void UringReactor::Notify() { ::eventfd_write(bell_.get(), 1); }

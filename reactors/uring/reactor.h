@@ -38,7 +38,7 @@ class UringReactor final : public Reactor {
 
   bool Wait(Instant deadline) override;
   void Notify() override;
-  SourcePtr Open(Descriptor socket) override;
+  SourcePtr Open(Descriptor socket, Protocol protocol) override;
   void Enter() override;
   void Leave() override;
 

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 #include <thread>
 #include <utility>
@@ -27,8 +28,9 @@ constexpr size_t kMaxBatchedSend = size_t{32} << 10;
 
 }  // namespace
 
-UringSource::UringSource(UringReactor& home, Descriptor socket)
-    : KernelSource(home, std::move(socket)) {
+UringSource::UringSource(UringReactor& home, Descriptor socket,
+                         Protocol protocol)
+    : KernelSource(home, std::move(socket), protocol) {
   // There a multishot poll stands in for edges, and does not say which kind.
   if (!home.receives()) DistrustShortReads();
 }
@@ -92,12 +94,17 @@ IoResult UringSource::ReadChunk(Chunk& chunk) {
   return static_cast<IoResult>(chunk.size());
 }
 
-// This and ShutdownWrite wait for a batched send, which must not be overtaken.
+// These three wait for a batched send, which must not be overtaken.
 IoResult UringSource::Write(std::string_view bytes) {
   if (send_state_ != SendState::kNone) return kWouldBlock;
   const IoResult result = KernelSource::Write(bytes);
   congested_ = std::cmp_less(result, bytes.size());
   return result;
+}
+
+IoResult UringSource::WriteVectored(std::span<const std::string_view> pieces) {
+  if (send_state_ != SendState::kNone) return kWouldBlock;
+  return KernelSource::WriteVectored(pieces);
 }
 
 IoResult UringSource::ShutdownWrite() {
@@ -123,6 +130,20 @@ IoResult UringSource::WriteBatched(std::string_view bytes, Waiter& waiter,
 IoResult UringSource::Accept(NewSocket& accepted) {
   listening_ = true;
   return KernelSource::Accept(accepted);
+}
+
+IoResult UringSource::Surrender(Descriptor& socket, std::string& unread) {
+  surrendering_ = true;
+  destination_ = nullptr;
+  if (!is_idle() || send_state_ != SendState::kNone) {
+    MarkDirty();
+    return kWouldBlock;
+  }
+  while (first_received_ != nullptr) {
+    unread += first_received_->unread;
+    PopReceived().Return();
+  }
+  return KernelSource::Surrender(socket, unread);
 }
 
 IoResult UringSource::Watch(Direction direction) {
@@ -188,7 +209,8 @@ void UringSource::Close() {
 
 bool UringSource::Prepare(UringReactor& ring) {
   const MutexLock lock(mutex());
-  const bool leaving = home() == nullptr || destination_ != nullptr;
+  const bool leaving =
+      home() == nullptr || destination_ != nullptr || surrendering_;
   if (!PrepareCancels(ring, leaving)) return false;
   if (home() != nullptr && !PrepareSend(ring)) return false;
   if (!leaving && !PrepareArms(ring)) return false;
@@ -283,6 +305,7 @@ void UringSource::Complete(UringReactor& ring, Op op, const io_uring_cqe& cqe,
   if (MustStopReceiving()) MarkDirty();
   if (!last || !is_idle()) return;
   if (closed_) CloseDescriptor();
+  if (surrendering_) WakeWaiters(Direction::kWrite, wakes);
   if (destination_ != nullptr) MarkDirty();
 }
 

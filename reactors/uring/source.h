@@ -18,6 +18,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "pollen/reactors/internal/kernel_source.h"
@@ -39,7 +40,7 @@ class UringSource final : public KernelSource {
     kSend
   };
 
-  UringSource(UringReactor& home, Descriptor socket);
+  UringSource(UringReactor& home, Descriptor socket, Protocol protocol);
 
   // Returns false if the submission queue filled up first.
   bool Prepare(UringReactor& ring);
@@ -65,8 +66,10 @@ class UringSource final : public KernelSource {
   IoResult Write(std::string_view bytes) override;
   IoResult WriteBatched(std::string_view bytes, Waiter& waiter,
                         const Context& cx) override;
+  IoResult WriteVectored(std::span<const std::string_view> pieces) override;
   IoResult ShutdownWrite() override;
   IoResult Accept(NewSocket& accepted) override;
+  IoResult Surrender(Descriptor& socket, std::string& unread) override;
   IoResult Watch(Direction direction) override;
   void Abandon(Waiter& waiter) override;
   void MoveTo(Reactor& sibling) override;
@@ -99,6 +102,7 @@ class UringSource final : public KernelSource {
   bool dirty_ = false;
   bool closed_ = false;
   bool listening_ = false;
+  bool surrendering_ = false;
   uint16_t received_count_ = 0;
   uint16_t direct_bytes_ = 0;  // Read by direct calls since the last wait.
   BufferPool::Buffer* first_received_ = nullptr;

@@ -1,0 +1,126 @@
+// What BufReader's futures look for. A scan is shown the buffer after each
+// read. It takes from it only when it answers, and at the end it must answer.
+
+#ifndef POLLEN_NET_INTERNAL_SCANS_H_
+#define POLLEN_NET_INTERNAL_SCANS_H_
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "pollen/future/future.h"
+#include "pollen/future/internal/inline.h"
+#include "pollen/future/internal/misuse.h"
+#include "pollen/net/byte_stream.h"
+#include "pollen/net/internal/byte_queue.h"
+
+namespace pollen::internal {
+
+struct UntilScan {
+  using Output = absl::StatusOr<std::string>;
+  Poll<Output> operator()(ByteQueue& buffer, bool at_end);
+
+  std::string delimiter;
+  size_t limit;
+  size_t searched = 0;
+};
+
+struct LineScan {
+  using Output = absl::StatusOr<bool>;
+  POLLEN_INLINE Poll<Output> operator()(ByteQueue& buffer, bool at_end) {
+    const std::string_view held = buffer.view();
+    const size_t newline =
+        held.find('\n', std::exchange(searched, held.size()));
+    const bool whole = newline != held.npos;
+    std::string_view text = held.substr(0, newline);
+    if (text.ends_with('\r') && (whole || !at_end)) text.remove_suffix(1);
+    if (text.size() > limit) return Ready(Output(OverLimit("a line", limit)));
+    if (!whole && !at_end) return Pending();
+    line->assign(text);
+    buffer.Pop(whole ? newline + 1 : held.size());
+    return Poll<Output>(std::in_place, !held.empty());
+  }
+
+  std::string* line;
+  size_t limit;
+  size_t searched = 0;
+};
+
+struct ExactScan {
+  using Output = absl::StatusOr<std::string>;
+  Poll<Output> operator()(ByteQueue& buffer, bool at_end) const;
+
+  size_t size;
+};
+
+struct ExactIntoScan {
+  using Output = absl::Status;
+  Poll<Output> operator()(ByteQueue& buffer, bool at_end) const;
+
+  std::span<char> target;
+};
+
+struct MoreScan {
+  using Output = absl::StatusOr<size_t>;
+  Poll<Output> operator()(ByteQueue& buffer, bool at_end) {
+    const size_t size = buffer.view().size();
+    if (!before.has_value()) before = size;
+    if (size == *before && !at_end) return Pending();
+    return Poll<Output>(std::in_place, size - *before);
+  }
+
+  std::optional<size_t> before = std::nullopt;
+};
+
+template <typename R, typename Scan>
+class [[nodiscard]] ScanFuture {
+ public:
+  using Output = typename Scan::Output;
+
+  ScanFuture(R& reader, ByteQueue& buffer, Scan scan)
+      : reader_(&reader), buffer_(&buffer), scan_(std::move(scan)) {}
+
+  POLLEN_INLINE Poll<Output> poll(Context& cx) {
+    if (reader_ == nullptr) PolledAfterReady("A BufReader's operation");
+    bool at_end = false;
+    if (!read_.has_value() && cx.ShouldYield()) return Pending();
+    while (true) {
+      if (read_.has_value()) {
+        Poll<absl::StatusOr<size_t>> count = read_->poll(cx);
+        if (count.is_pending()) return Pending();
+        read_.reset();
+        if (!count->ok()) {
+          reader_ = nullptr;
+          return Ready(Output(std::move(*count).status()));
+        }
+        buffer_->Push(**count);
+        at_end = **count == 0;
+      }
+      if (Poll<Output> answer = scan_(*buffer_, at_end); answer.is_ready()) {
+        reader_ = nullptr;
+        cx.Spend();
+        return answer;
+      }
+      read_.emplace(reader_->Read(buffer_->MakeRoom()));
+    }
+  }
+
+  void withdraw() {
+    if (read_.has_value()) Withdraw(*read_);
+  }
+
+ private:
+  R* reader_;
+  ByteQueue* buffer_;
+  Scan scan_;
+  std::optional<decltype(std::declval<R&>().Read(std::span<char>()))> read_;
+};
+
+}  // namespace pollen::internal
+
+#endif  // POLLEN_NET_INTERNAL_SCANS_H_
