@@ -43,7 +43,7 @@ absl::Status Run(const std::vector<char*>& arguments, const Server& serve) {
                           runtime.BlockOn(pollen::TcpListener::Bind(address)));
   std::cout << "listening on " << listener.local_address() << '\n'
             << std::flush;
-  return runtime.BlockOn(serve(std::move(listener)));
+  return runtime.BlockOn(serve(std::move(listener), {}));
 }
 
 }  // namespace

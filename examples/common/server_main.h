@@ -10,7 +10,9 @@
 
 namespace examples {
 
-using Server = std::function<pollen::Async<absl::Status>(pollen::TcpListener)>;
+// It should drain once the token is cancelled, as ServeUntil in drain.h does.
+using Server = std::function<pollen::Async<absl::Status>(
+    pollen::TcpListener, pollen::CancellationToken)>;
 
 // Reads --host, --port and the --pollen_* flags, starts a runtime, listens,
 // prints "listening on HOST:PORT" and runs `serve`. Returns the exit code.

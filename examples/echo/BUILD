@@ -6,6 +6,7 @@ pollen_binary(
     visibility = ["//bench:__pkg__"],
     deps = [
         "//:pollen",
+        "//examples/common:drain",
         "//examples/common:server_main",
         "@abseil-cpp//absl/status",
     ],

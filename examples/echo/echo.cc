@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "pollen/examples/common/drain.h"
 #include "pollen/examples/common/server_main.h"
 #include "pollen/pollen.h"
 
@@ -12,20 +13,19 @@ using pollen::Async;
 
 // It reads no more until the last chunk is sent, so a peer that never reads
 // costs one buffer, and an idle one none.
-Async<absl::Status> Echo(pollen::TcpStream peer) {
+Async<absl::Status> Echo(pollen::TcpStream peer, examples::Drain& drain) {
+  examples::IdleWatch idle(drain);
   while (true) {
-    POLLEN_CO_ASSIGN_OR_RETURN(const auto chunk, co_await peer.ReadChunk());
+    POLLEN_CO_ASSIGN_OR_RETURN(const auto chunk,
+                               co_await idle.OrEnd(peer.ReadChunk()));
     if (chunk.empty()) co_return absl::OkStatus();
     POLLEN_CO_RETURN_IF_ERROR(co_await peer.WriteAll(chunk.view()));
   }
 }
 
-Async<absl::Status> Serve(pollen::TcpListener listener) {
-  pollen::TaskGroup<void> connections;  // Dropping it cancels them all.
-  while (true) {
-    POLLEN_CO_ASSIGN_OR_RETURN(auto peer, co_await listener.Accept());
-    connections.Spawn(Echo(std::move(peer)));
-  }
+Async<absl::Status> Serve(pollen::TcpListener listener,
+                          pollen::CancellationToken stop) {
+  return examples::ServeUntil(stop, std::move(listener), Echo);
 }
 
 }  // namespace
