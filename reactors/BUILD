@@ -51,6 +51,15 @@ pollen_library(
 )
 
 pollen_library(
+    name = "file_call",
+    hdrs = ["file_call.h"],
+    deps = [
+        ":reactor",
+        "//future:core",
+    ],
+)
+
+pollen_library(
     name = "instant",
     hdrs = ["instant.h"],
     deps = ["@abseil-cpp//absl/time"],

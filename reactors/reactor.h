@@ -29,6 +29,8 @@
 
 namespace pollen {
 
+struct FileCall;
+
 // How an executor will use a reactor.
 enum class Sharing : uint8_t {
   // The thread between Enter and Leave polls the tasks and calls Wait. The
@@ -68,6 +70,10 @@ class Reactor {
   virtual IoResult Connect(const RawAddress& address, NewSocket& connection);
   virtual IoResult BindUdp(const RawAddress& address,
                            const BindOptions& options, NewSocket& socket);
+
+  // Optional. Takes on `call`, and completes it by the end of Shutdown or,
+  // under Sharing::kExclusive, of Leave. False leaves it to the blocking pool.
+  virtual bool StartFileCall(FileCall& /*call*/) { return false; }
 
   // Bracket a thread's time as the one that calls Wait.
   virtual void Enter() {}

@@ -22,6 +22,7 @@ pollen_library(
         "//future/internal:mutex",
         "//reactors:descriptor",
         "//reactors:errno_status",
+        "//reactors:file_call",
         "//reactors:kernel_source",
         "//reactors:reactor",
         "@abseil-cpp//absl/base:core_headers",

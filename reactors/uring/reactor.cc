@@ -1,5 +1,6 @@
 #include "pollen/reactors/uring/reactor.h"
 
+#include <fcntl.h>
 #include <liburing.h>
 #include <sys/eventfd.h>
 
@@ -13,6 +14,7 @@
 #include <string_view>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "pollen/future/internal/misuse.h"
 #include "pollen/reactors/errno_status.h"
@@ -20,10 +22,14 @@
 namespace pollen::internal {
 namespace {
 
-// A token is a source's address plus an Op, or one of these.
+// A token is a source's address plus an Op, a FileCall's plus kFileOp, or one
+// of these.
 constexpr uint64_t kCancelToken = 0;
 constexpr uint64_t kBellToken = 1;
 constexpr uint64_t kOpMask = 7;
+constexpr uint64_t kFileOp = kOpMask;
+static_assert(alignof(FileCall) > kOpMask);
+static_assert(static_cast<uint64_t>(UringSource::Op::kSend) < kFileOp);
 
 // A batch costs one more system call and one more poll of each task.
 constexpr unsigned kMinCompletionsToBatch = 4;
@@ -58,6 +64,29 @@ void CheckRingCall(int result) {
                              .message())
                  .c_str());
   }
+}
+
+void PrepareFileCall(io_uring_sqe* sqe, const FileCall& call) {
+  using enum FileCall::Kind;
+  if (call.kind == kOpen) {
+    io_uring_prep_openat(sqe, AT_FDCWD, call.data, call.flags, call.mode);
+  } else if (call.kind == kRead) {
+    io_uring_prep_read(sqe, call.fd, call.data, call.size, call.offset);
+  } else if (call.kind == kWrite) {
+    io_uring_prep_write(sqe, call.fd, call.data, call.size, call.offset);
+  } else {
+    io_uring_prep_fsync(sqe, call.fd,
+                        call.kind == kSyncData ? IORING_FSYNC_DATASYNC : 0);
+  }
+}
+
+// A call that was cancelled as it ran gives EINTR, one whose submitter has
+// exited may give EFAULT, and one on a non-blocking descriptor EAGAIN.
+void CompleteFileCall(FileCall& call, int result, WakeList& wakes) {
+  const bool undone =
+      result == -EINTR || result == -EFAULT || result == -EAGAIN;
+  call.result = undone ? -ECANCELED : result;
+  wakes.Add(std::move(call.done));
 }
 
 }  // namespace
@@ -112,8 +141,10 @@ bool UringReactor::PrepareDirty(bool may_sleep) {
   {
     const MutexLock lock(dirty_mutex_);
     preparing_.swap(dirty_);
+    if (!calls_.empty()) preparing_calls_.swap(calls_);
     asleep_ = may_sleep;
   }
+  if (!preparing_calls_.empty()) PrepareFileCalls();
   sends_prepared_ = false;
   for (UringSource* source : preparing_) {
     while (!source->Prepare(*this)) Submit();
@@ -122,6 +153,15 @@ bool UringReactor::PrepareDirty(bool may_sleep) {
   preparing_.clear();
   // Sends complete at once, and a thread may be waiting to hear that they have.
   return may_sleep && bell_armed_ && !sends_prepared_;
+}
+
+void UringReactor::PrepareFileCalls() {
+  for (FileCall* call : preparing_calls_) {
+    if (io_uring_sq_space_left(ring_) == 0) Submit();
+    PrepareFileCall(NextEntry(reinterpret_cast<uintptr_t>(call) | kFileOp),
+                    *call);
+  }
+  preparing_calls_.clear();
 }
 
 void UringReactor::Sleep(Instant deadline) {
@@ -174,6 +214,11 @@ void UringReactor::Complete(const io_uring_cqe& cqe) {
   if (last) --in_flight_;
   if (cqe.user_data == kBellToken) bell_armed_ = false;
   if (cqe.user_data <= kBellToken) return;
+  if ((cqe.user_data & kOpMask) == kFileOp) {
+    return CompleteFileCall(
+        *reinterpret_cast<FileCall*>(cqe.user_data & ~kOpMask), cqe.res,
+        wakes_);
+  }
   auto* const source = reinterpret_cast<UringSource*>(cqe.user_data & ~kOpMask);
   source->Complete(*this, static_cast<UringSource::Op>(cqe.user_data & kOpMask),
                    cqe, wakes_);
@@ -210,15 +255,30 @@ bool UringReactor::CanReceive() {
   return pool_ != nullptr && pool_->has_offer();
 }
 
-void UringReactor::AddDirty(UringSource& source) {
-  source.Retain();
+template <typename T>
+void UringReactor::Enqueue(std::vector<T*> UringReactor::* queue, T& item) {
   bool asleep = false;
   {
     const MutexLock lock(dirty_mutex_);
-    dirty_.push_back(&source);
+    (this->*queue).push_back(&item);
     asleep = std::exchange(asleep_, false);
   }
   if (asleep) Notify();
+}
+
+void UringReactor::AddDirty(UringSource& source) {
+  source.Retain();
+  Enqueue(&UringReactor::dirty_, source);
+}
+
+bool UringReactor::StartFileCall(FileCall& call) {
+  using enum FileCall::Kind;
+  // Linux 6.1 cannot truncate, and a close must not be made twice.
+  if (call.kind == kSize || call.kind == kTruncate || call.kind == kClose) {
+    return false;
+  }
+  Enqueue(&UringReactor::calls_, call);
+  return true;
 }
 
 bool UringReactor::TryBorrow() ABSL_NO_THREAD_SAFETY_ANALYSIS {
@@ -267,8 +327,11 @@ void UringReactor::Leave() {
 
 void UringReactor::Drain() {
   Wait(Instant::Min());  // Cancels for the sources, which are all dirty.
-  const MutexLock lock(ring_mutex_);
-  CancelAll();
+  {
+    const MutexLock lock(ring_mutex_);
+    CancelAll();
+  }
+  wakes_.WakeAll();
 }
 
 // The kernel takes quadratic time to cancel "any", so callers first cancel by

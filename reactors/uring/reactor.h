@@ -2,7 +2,8 @@
 // completions. See reactors/reactor.h for the contract.
 //
 // Under Sharing::kExclusive, Leave ends every operation, and they are armed
-// again when next needed. So between two calls of BlockOn any thread can close
+// again when next needed; a file call that the kernel has begun is waited for.
+// So between two calls of BlockOn any thread can close
 // a socket at once, and the kernel interrupts nobody. It starts on a ring that
 // belongs to one thread, and changes for good to the shared ring if another
 // enters.
@@ -22,6 +23,7 @@
 #include "absl/base/thread_annotations.h"
 #include "pollen/future/internal/mutex.h"
 #include "pollen/reactors/descriptor.h"
+#include "pollen/reactors/file_call.h"
 #include "pollen/reactors/reactor.h"
 #include "pollen/reactors/uring/buffer_pool.h"
 #include "pollen/reactors/uring/ring.h"
@@ -39,6 +41,7 @@ class UringReactor final : public Reactor {
   bool Wait(Instant deadline) override;
   void Notify() override;
   SourcePtr Open(Descriptor socket, Protocol protocol) override;
+  bool StartFileCall(FileCall& call) override;
   void Enter() override;
   void Leave() override;
 
@@ -71,7 +74,10 @@ class UringReactor final : public Reactor {
   void Drain() override;
 
   io_uring_sqe* NextEntry(uint64_t token);
+  template <typename T>
+  void Enqueue(std::vector<T*> UringReactor::* queue, T& item);
   bool PrepareDirty(bool may_sleep);
+  void PrepareFileCalls();
 
   void Sleep(Instant deadline);
   void Submit();
@@ -96,11 +102,13 @@ class UringReactor final : public Reactor {
   bool bell_armed_ = false;
   uint64_t bell_count_ = 0;
   std::vector<UringSource*> preparing_;
+  std::vector<FileCall*> preparing_calls_;
   WakeList wakes_;  // Also used after the unlock, by the thread in Wait alone.
 
   // Comes after a source's lock.
   Mutex dirty_mutex_;
   std::vector<UringSource*> dirty_ ABSL_GUARDED_BY(dirty_mutex_);
+  std::vector<FileCall*> calls_ ABSL_GUARDED_BY(dirty_mutex_);
   bool asleep_ ABSL_GUARDED_BY(dirty_mutex_) = false;
 };
 
