@@ -166,9 +166,17 @@ pollen_library(
 )
 
 pollen_test(
-    name = "socket_address_test",
+    name = "net_test",
+    srcs = [
+        "byte_stream_test.cc",
+        "socket_address_test.cc",
+    ],
     deps = [
+        ":byte_stream",
         ":socket_address",
+        "//future",
+        "//future/internal:by_hand",
+        "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
     ],
 )

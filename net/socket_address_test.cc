@@ -30,9 +30,19 @@ TEST(SocketAddress, ReadsOrdinarySpellings) {
   EXPECT_EQ(Show("10.1.2.3:65535"), "10.1.2.3:65535");
   EXPECT_EQ(Show(" LocalHost:080\r\n"), "127.0.0.1:80");
   EXPECT_EQ(Show("[2001:DB8:0::1]:0"), "[2001:db8::1]:0");
-  EXPECT_EQ(Show("[::ffff:1.2.3.4]:1"), "[::ffff:1.2.3.4]:1");
+
   EXPECT_EQ(Show(SocketAddress::Parse("::1", 80)), "[::1]:80");
   EXPECT_EQ(Show(SocketAddress::Parse("[::1]", 80)), "[::1]:80");
+}
+
+TEST(SocketAddress, APeerOfADualStackSocketIsPlainIPv4) {
+  const SocketAddress mapped =
+      SocketAddress::Parse("[::ffff:1.2.3.4]:5").value();
+  const SocketAddress plain = SocketAddress::Parse("1.2.3.4:5").value();
+  EXPECT_EQ(mapped.ToString(), "[::ffff:1.2.3.4]:5");
+  EXPECT_EQ(SocketAddress::FromRaw(mapped.ToRaw()), plain);
+  EXPECT_EQ(plain.ToRawIpv6().storage.ss_family, AF_INET6);
+  EXPECT_EQ(SocketAddress::FromRaw(plain.ToRawIpv6()), plain);
 }
 
 TEST(SocketAddress, KeepsAScopeGivenByNumberOrName) {
