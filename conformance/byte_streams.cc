@@ -4,6 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -293,6 +294,22 @@ TEST_P(Conformance, AReleasedListenerKeepsItsQueue) {
     auto accept = Spawn(adopted.Accept());
     Peer late(address);
     EXPECT_TRUE((co_await Timeout(kHang, accept)).ok());
+  });
+}
+
+TEST_P(Conformance, DroppingAnAdoptedListenerLeavesItsDuplicateServing) {
+  BlockOn([]() -> Async<void> {
+    Descriptor original = (co_await (co_await Listen()).Release()).value();
+    TcpListener successor =
+        TcpListener::Adopt(Descriptor(::dup(original.get()))).value();
+    {
+      TcpListener retiring = TcpListener::Adopt(std::move(original)).value();
+      EXPECT_FALSE(
+          (co_await Timeout(absl::Milliseconds(1), retiring.Accept())).ok());
+    }
+    const Peer client(successor.local_address());
+    EXPECT_EQ((co_await Timeout(kHang, successor.Accept())).status(),
+              absl::OkStatus());
   });
 }
 

@@ -158,6 +158,7 @@ pollen_library(
         "//reactors:reactor",
         "//reactors:socket_calls",
         "//reactors:time",
+        "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",

@@ -25,13 +25,15 @@ Async<absl::StatusOr<TcpListener>> TcpListener::Bind(SocketAddress address,
 Async<absl::StatusOr<TcpListener>> TcpListener::BindTo(
     absl::StatusOr<SocketAddress> address, BindOptions options) {
   POLLEN_CO_ASSIGN_OR_RETURN(const SocketAddress wanted, std::move(address));
-  Reactor* const reactor = co_await internal::CurrentReactor();
   NewSocket socket;
-  const IoResult result = reactor->Listen(wanted.ToRaw(), options, socket);
+  const IoResult result = co_await internal::BindWith([&](Reactor& reactor) {
+    return reactor.Listen(wanted.ToRaw(), options, socket);
+  });
   if (result < 0)
     co_return internal::IoError(result, "listen on", wanted.ToString());
   const SocketAddress bound = SocketAddress::FromRaw(socket.address);
-  co_return TcpListener(std::make_unique<Socket>(std::move(socket), bound));
+  co_return TcpListener(
+      std::make_unique<TcpStream::Socket>(std::move(socket), bound));
 }
 
 absl::StatusOr<TcpListener> TcpListener::Adopt(Descriptor&& descriptor) {
@@ -39,6 +41,7 @@ absl::StatusOr<TcpListener> TcpListener::Adopt(Descriptor&& descriptor) {
       const RawAddress bound,
       internal::PrepareToAdopt(descriptor.get(),
                                internal::SocketKind::kTcpListener));
+  // Not as Protocol::kTcp, since other processes may go on accepting from it.
   return TcpListener(std::make_unique<Socket>(std::move(descriptor),
                                               SocketAddress::FromRaw(bound)));
 }

@@ -52,7 +52,8 @@ class TcpListener {
     return internal::NotMovedFrom(socket_).address();
   }
 
-  // For setsockopt and the like. Do not accept on it or close it.
+  // For setsockopt and the like. Do not accept on it or close it. To share it
+  // with another process, Release it and Adopt a duplicate.
   int native_handle() const { return internal::NotMovedFrom(socket_).fd(); }
 
  private:

@@ -59,7 +59,11 @@ class TcpStream : public StreamSocket {
 
  private:
   friend class TcpListener;
-  using Socket = internal::NamedSocket<SocketAddress, Protocol::kTcp>;
+
+  class Socket final : public internal::NamedSocket<SocketAddress> {
+    using NamedSocket::NamedSocket;
+    Protocol protocol() const override { return Protocol::kTcp; }
+  };
 
   explicit TcpStream(std::unique_ptr<Socket> socket)
       : StreamSocket(std::move(socket)) {}

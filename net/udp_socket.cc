@@ -75,9 +75,10 @@ Async<absl::StatusOr<UdpSocket>> UdpSocket::Bind(SocketAddress address,
 Async<absl::StatusOr<UdpSocket>> UdpSocket::BindTo(
     absl::StatusOr<SocketAddress> address, BindOptions options) {
   POLLEN_CO_ASSIGN_OR_RETURN(const SocketAddress wanted, std::move(address));
-  Reactor* const reactor = co_await internal::CurrentReactor();
   NewSocket socket;
-  const IoResult result = reactor->BindUdp(wanted.ToRaw(), options, socket);
+  const IoResult result = co_await internal::BindWith([&](Reactor& reactor) {
+    return reactor.BindUdp(wanted.ToRaw(), options, socket);
+  });
   if (result < 0)
     co_return internal::IoError(result, "bind to", wanted.ToString());
   co_return UdpSocket(std::move(socket));

@@ -129,10 +129,10 @@ void UnixListener::FileRemover::operator()(File* file) const {
 Async<absl::StatusOr<UnixListener>> UnixListener::Bind(std::string path,
                                                        BindOptions options) {
   POLLEN_CO_ASSIGN_OR_RETURN(const RawAddress address, ToRaw(path));
-  Reactor* const reactor = co_await internal::CurrentReactor();
   NewSocket socket;
-  const IoResult result =
-      reactor->Listen(address, {.backlog = options.backlog}, socket);
+  const IoResult result = co_await internal::BindWith([&](Reactor& reactor) {
+    return reactor.Listen(address, {.backlog = options.backlog}, socket);
+  });
   if (result < 0) co_return internal::IoError(result, "listen on", path);
   UnixListener listener(std::make_unique<Socket>(std::move(socket), path));
   struct stat identity{};

@@ -61,7 +61,7 @@ class Socket : public Pooled {
 
  private:
   virtual std::string Name() const = 0;
-  virtual Protocol protocol() const = 0;
+  virtual Protocol protocol() const { return Protocol::kOther; }
 
   Source& Open(Context& cx);
 
@@ -71,8 +71,8 @@ class Socket : public Pooled {
 };
 
 // `Address` is anything that absl::StrCat takes.
-template <typename Address, Protocol kProtocol = Protocol::kOther>
-class NamedSocket final : public Socket {
+template <typename Address>
+class NamedSocket : public Socket {
  public:
   NamedSocket(Descriptor descriptor, Address address)
       : Socket(std::move(descriptor), nullptr), address_(std::move(address)) {}
@@ -84,7 +84,6 @@ class NamedSocket final : public Socket {
 
  private:
   std::string Name() const override { return absl::StrCat(address_); }
-  Protocol protocol() const override { return kProtocol; }
 
   const Address address_;
 };

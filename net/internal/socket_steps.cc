@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstddef>
 #include <memory>
@@ -68,6 +69,18 @@ bool Matches(int fd, int family, const Traits& wanted) {
 
 absl::Duration BackOff::Next() {
   return wait_ = std::min(wait_ * 2, absl::Milliseconds(50));
+}
+
+Async<IoResult> BindWith(absl::FunctionRef<IoResult(Reactor&)> bind) {
+  // A busy process may always have some socket on its way out.
+  const Instant limit = Now() + absl::Seconds(1);
+  for (BackOff back_off;; co_await Sleep(back_off.Next())) {
+    // Pairs with the release in KernelSource::EndLingering.
+    const int lingering = lingering_addresses.load(std::memory_order_acquire);
+    const IoResult result = bind(*co_await CurrentReactor());
+    if (result != -EADDRINUSE || lingering == 0 || Now() > limit)
+      co_return result;
+  }
 }
 
 Async<absl::Status> AcceptOn(Socket& listener, NewSocket& accepted) {

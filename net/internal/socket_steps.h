@@ -7,12 +7,14 @@
 #include <memory>
 #include <string>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "pollen/future/async.h"
 #include "pollen/net/internal/socket.h"
 #include "pollen/reactors/descriptor.h"
+#include "pollen/reactors/reactor.h"
 #include "pollen/reactors/source.h"
 
 namespace pollen::internal {
@@ -25,6 +27,10 @@ class BackOff {
  private:
   absl::Duration wait_ = absl::Microseconds(500);
 };
+
+// Calls `bind` with the reactor. If the address is taken, and may be held only
+// by a socket that has been dropped, it waits for that to go.
+Async<IoResult> BindWith(absl::FunctionRef<IoResult(Reactor&)> bind);
 
 // Passes over connections that failed in the queue, and waits out a shortage of
 // descriptors or memory. It takes effect only in the poll that finishes it.

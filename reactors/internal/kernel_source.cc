@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <climits>
 #include <cstddef>
@@ -123,6 +124,7 @@ IoResult KernelSource::ShutdownWrite() {
 }
 
 IoResult KernelSource::Accept(NewSocket& accepted) {
+  holds_address_ = true;
   return Attempt(Direction::kRead, [&] {
     accepted.address = RawAddress();
     return AcceptConnection(fd(), accepted.address.get(),
@@ -135,6 +137,7 @@ IoResult KernelSource::FinishConnect() {
 }
 
 IoResult KernelSource::ReceiveFrom(std::span<char> buffer, Envelope& envelope) {
+  holds_address_ = true;
   const size_t size = std::min(buffer.size(), kMaxTransfer);
   RawAddress& sender = envelope.sender;
   return Attempt(Direction::kRead, [&] {
@@ -159,6 +162,7 @@ IoResult KernelSource::ReceiveFrom(std::span<char> buffer, Envelope& envelope) {
 }
 
 IoResult KernelSource::SendTo(std::string_view bytes, const RawAddress* to) {
+  holds_address_ = true;
   return Attempt(Direction::kWrite, [&] {
     return OrErrno(::sendto(fd(), bytes.data(), bytes.size(), MSG_NOSIGNAL,
                             to == nullptr ? nullptr : to->get(),
@@ -177,6 +181,18 @@ IoResult KernelSource::Surrender(Descriptor& socket, std::string& /*unread*/) {
   Detach();
   socket = std::move(socket_);
   return 0;
+}
+
+void KernelSource::BeginLingering() const {
+  // Relaxed: a bind that must see this comes after the drop by other means.
+  if (holds_address_)
+    lingering_addresses.fetch_add(1, std::memory_order_relaxed);
+}
+
+void KernelSource::EndLingering() const {
+  // Orders the close before the bind that follows BindWith's acquire.
+  if (holds_address_)
+    lingering_addresses.fetch_sub(1, std::memory_order_release);
 }
 
 void KernelSource::MarkReady(Direction direction, WakeList& wakes) {

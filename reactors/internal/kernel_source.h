@@ -51,6 +51,13 @@ class KernelSource : public Source {
   }
   void MarkReady(Direction direction, WakeList& wakes);
 
+  // Brackets the time for which a dropped socket stays open in the kernel.
+  void BeginLingering() const;
+  void EndLingering() const;
+
+  // Whether it has accepted, or carried datagrams.
+  bool holds_address() const { return holds_address_; }
+
   // A short read normally proves that the socket is empty. It does not once a
   // FIN, an error or urgent data has come, as no further edge may follow.
   void DistrustShortReads() { trust_short_reads_ = false; }
@@ -68,6 +75,7 @@ class KernelSource : public Source {
   int16_t broken_ = 0;  // An errno negated.
   std::array<bool, 2> ready_ = {true, true};
   bool trust_short_reads_;
+  bool holds_address_ = false;
 };
 
 }  // namespace pollen::internal

@@ -7,10 +7,17 @@
 
 #include <sys/socket.h>
 
+#include <atomic>
+
 #include "pollen/reactors/bind_options.h"
 #include "pollen/reactors/descriptor.h"
 
 namespace pollen::internal {
+
+// How many of this process's dropped sockets still hold an address, because
+// io_uring has yet to let go of them. A bind that fails meanwhile may not
+// later.
+inline std::atomic<int> lingering_addresses = 0;
 
 int SetOption(int socket, int level, int name, int value);
 

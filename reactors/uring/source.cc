@@ -30,7 +30,7 @@ constexpr size_t kMaxBatchedSend = size_t{32} << 10;
 
 UringSource::UringSource(UringReactor& home, Descriptor socket,
                          Protocol protocol)
-    : KernelSource(home, std::move(socket), protocol) {
+    : KernelSource(home, std::move(socket), protocol), protocol_(protocol) {
   // There a multishot poll stands in for edges, and does not say which kind.
   if (!home.receives()) DistrustShortReads();
 }
@@ -127,11 +127,6 @@ IoResult UringSource::WriteBatched(std::string_view bytes, Waiter& waiter,
   return kWouldBlock;
 }
 
-IoResult UringSource::Accept(NewSocket& accepted) {
-  listening_ = true;
-  return KernelSource::Accept(accepted);
-}
-
 IoResult UringSource::Surrender(Descriptor& socket, std::string& unread) {
   surrendering_ = true;
   destination_ = nullptr;
@@ -196,9 +191,14 @@ void UringSource::Close() {
   while (first_received_ != nullptr) PopReceived().Return();
   if (is_idle() || home() == nullptr) return CloseDescriptor();
 
-  // An armed operation keeps the socket open until it has been cancelled. A
-  // listener's port must be free at once, whoever gets to cancel it and when.
-  if (listening_) ::shutdown(fd(), SHUT_RD);
+  // An armed operation keeps the socket open until it has been cancelled. Only
+  // a TCP listener that no other process shares can be stopped before then.
+  if (holds_address() && protocol_ == Protocol::kTcp) {
+    ::shutdown(fd(), SHUT_RD);
+  } else {
+    lingering_ = true;
+    BeginLingering();
+  }
   MarkDirty();
   UringReactor& ring = home_ring();
   if (!ring.TryBorrow()) return;
@@ -305,6 +305,7 @@ void UringSource::Complete(UringReactor& ring, Op op, const io_uring_cqe& cqe,
   if (MustStopReceiving()) MarkDirty();
   if (!last || !is_idle()) return;
   if (closed_) CloseDescriptor();
+  if (std::exchange(lingering_, false)) EndLingering();
   if (surrendering_) WakeWaiters(Direction::kWrite, wakes);
   if (destination_ != nullptr) MarkDirty();
 }

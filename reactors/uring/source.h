@@ -68,7 +68,7 @@ class UringSource final : public KernelSource {
                         const Context& cx) override;
   IoResult WriteVectored(std::span<const std::string_view> pieces) override;
   IoResult ShutdownWrite() override;
-  IoResult Accept(NewSocket& accepted) override;
+
   IoResult Surrender(Descriptor& socket, std::string& unread) override;
   IoResult Watch(Direction direction) override;
   void Abandon(Waiter& waiter) override;
@@ -91,6 +91,8 @@ class UringSource final : public KernelSource {
                        WakeList& wakes);
   void CompleteSend(int result, WakeList& wakes);
 
+  const Protocol protocol_;
+
   // All guarded by mutex().
   Slot reading_;
   Slot writing_;
@@ -101,7 +103,7 @@ class UringSource final : public KernelSource {
   bool congested_ = false;  // The last write did not fit.
   bool dirty_ = false;
   bool closed_ = false;
-  bool listening_ = false;
+  bool lingering_ = false;  // Closed, and pinned by an armed operation.
   bool surrendering_ = false;
   uint16_t received_count_ = 0;
   uint16_t direct_bytes_ = 0;  // Read by direct calls since the last wait.
