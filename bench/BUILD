@@ -80,14 +80,17 @@ pollen_library(
     name = "pollen_routines",
     srcs = [
         "pollen_channels.cc",
+        "pollen_io.cc",
         "pollen_routines.cc",
         "pollen_sync.cc",
     ],
     hdrs = ["pollen_routines.h"],
     deps = [
+        ":payload",
         "//:pollen",
         "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/time",
     ],
 )
@@ -100,7 +103,9 @@ pollen_library(
     hdrs = ["catalog.h"],
     deps = [
         ":echo_methods",
+        ":kv_method",
         ":name_filter",
+        ":payload",
         ":routine_methods",
         ":workload",
     ],
@@ -133,6 +138,12 @@ pollen_library(
 )
 
 pollen_library(
+    name = "payload",
+    hdrs = ["payload.h"],
+    visibility = ["//bench/peers:__pkg__"],
+)
+
+pollen_library(
     name = "lineup",
     srcs = ["lineup.cc"],
     hdrs = ["lineup.h"],
@@ -140,6 +151,7 @@ pollen_library(
         ":child_process",
         ":contender",
         ":echo_server",
+        ":kv_method",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -156,6 +168,7 @@ pollen_library(
         ":contender",
         ":resources",
         ":workload",
+        "//reactors:descriptor",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
@@ -189,6 +202,26 @@ pollen_library(
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
+)
+
+pollen_library(
+    name = "kv_method",
+    srcs = ["kv_method.cc"],
+    hdrs = ["kv_method.h"],
+    deps = [
+        ":child_process",
+        ":contender",
+        ":echo_server",
+        ":resources",
+        ":workload",
+        "//reactors:descriptor",
+        "@abseil-cpp//absl/cleanup",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/strings:str_format",
         "@abseil-cpp//absl/time",
     ],
 )

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "pollen/bench/echo_methods.h"
+#include "pollen/bench/kv_method.h"
 #include "pollen/bench/name_filter.h"
+#include "pollen/bench/payload.h"
 #include "pollen/bench/routine_methods.h"
 #include "pollen/bench/workload.h"
 
@@ -86,6 +88,35 @@ std::vector<Workload> SyncWorkloads() {
   };
 }
 
+int64_t LinesInBlock(int64_t size) { return kLineBlock / size; }
+
+int64_t BytesInBurst(int64_t size) { return kBurst * size; }
+
+Method TimePerLine(int size) {
+  return TimePerOperation({"lines", size, LinesInBlock},
+                          static_cast<int>(LinesInBlock(size)));
+}
+
+// A round trip is two datagrams.
+Method TimePerDatagram(int size) {
+  return TimePerOperation({"udp", size, BytesInBurst}, 2 * kBurst);
+}
+
+std::vector<Workload> IoWorkloads() {
+  return {
+      {{"connect", "tcp", "io"}, TimePerOperation({"connect", 8, Size})},
+      {{"tcp_128B", "tcp", "io"}, Throughput({"tcp_bulk", 128, Size})},
+      {{"tcp_256KiB", "tcp", "io"}, Throughput({"tcp_bulk", 256 << 10, Size})},
+      {{"proxy_256KiB", "tcp", "io"}, Throughput({"proxy", 256 << 10, Size})},
+      {{"buffered_writes_32B", "buffered", "io"},
+       TimePerOperation({"buffered_writes", 32, Size}, 1)},
+      {{"lines_32B", "lines", "buffered", "io"}, TimePerLine(32)},
+      {{"lines_4000B", "lines", "buffered", "io"}, TimePerLine(4000)},
+      {{"udp_64B", "udp", "io"}, TimePerDatagram(64)},
+      {{"udp_1400B", "udp", "io"}, TimePerDatagram(1400)},
+  };
+}
+
 }  // namespace
 
 // A new workload is one entry here. If it names a new routine, that goes in
@@ -121,8 +152,8 @@ std::vector<Workload> AllWorkloads() {
        TimePerOperation({"yield_at_depth", 100, TasksAtDepth}, kTasksAtDepth)},
       {{"parked_task"}, BytesPerItem({"park", 500'000, Size})},
   };
-  for (Workload& workload : SyncWorkloads()) {
-    workloads.push_back(std::move(workload));
+  for (const auto& group : {SyncWorkloads(), IoWorkloads()}) {
+    workloads.insert(workloads.end(), group.begin(), group.end());
   }
   for (Workload& workload : workloads) workload.names.push_back("all");
   return workloads;

@@ -6,7 +6,8 @@
 // It exits when its input ends.
 //
 // A server echoes TCP. It takes `--port=0`, and prints "listening on HOST:PORT"
-// when it is ready.
+// when it is ready. A kv server starts in the same way, unless it is Redis, and
+// speaks Redis's protocol.
 
 #ifndef POLLEN_BENCH_CONTENDER_H_
 #define POLLEN_BENCH_CONTENDER_H_
@@ -35,6 +36,7 @@ struct Contender {
   // Each is empty if it has none.
   Command worker = {};
   Command server = {};
+  Command kv_server = {};
   std::vector<std::string> spin_flags = {};  // Make the server poll, if it can.
 
   // For a peer: what it is a variant of. Ratios use the best variant.

@@ -3,7 +3,6 @@
 #include <sys/types.h>
 
 #include <cstdint>
-#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -24,15 +23,6 @@ namespace pollen::bench {
 namespace {
 
 constexpr int kOtherDescriptors = 100;
-
-std::vector<int> ServerCpus(std::vector<int> cpus, int threads) {
-  if (threads == 1) {
-    cpus.resize(1);
-  } else if (std::ssize(cpus) > threads) {
-    cpus.pop_back();
-  }
-  return cpus;
-}
 
 // Places a server and a client with no connections yet, and gives both to
 // `use`.

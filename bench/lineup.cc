@@ -14,6 +14,7 @@
 #include "pollen/bench/child_process.h"
 #include "pollen/bench/contender.h"
 #include "pollen/bench/echo_server.h"
+#include "pollen/bench/kv_method.h"
 
 namespace pollen::bench {
 namespace {
@@ -46,9 +47,10 @@ Contender Pairing(const std::string& root, const std::string& executor,
       .emulated = reactor == "kqueue",  // The matrix runs only on Linux.
       .worker = with_flags(kWorker),
       .server = with_flags("/examples/echo/echo"),
+      .kv_server = with_flags("/examples/kv/kv"),
       .spin_flags = {"--pollen_spin=200us"},
       .rivals = {single ? kCurrentThread : kMultiThread, AsioFamily(threads),
-                 kBareThreads},
+                 kBareThreads, kRedisServer},
   };
   // The C servers have one core, so only a pairing with one core compares.
   if (threads == 1) pairing.rivals.push_back(BareCFamily(reactor));
@@ -88,6 +90,13 @@ Contender BareThreads(std::string_view sleep, Command worker) {
           .threads = 2,
           .worker = std::move(worker),
           .family = kBareThreads};
+}
+
+Contender Redis() {
+  return {.names = {kRedisServer},
+          .unavailable = WhyMissing(kRedisServer),
+          .kv_server = {kRedisServer},
+          .family = kRedisServer};
 }
 
 Contender WithMimalloc(Contender peer, const std::string& library) {
@@ -153,6 +162,7 @@ absl::StatusOr<std::vector<Contender>> FindPeers(
   peers.push_back(BareThreads("epoll", {bare_threads, "--epoll"}));
   peers.push_back(BareC(root, "epoll"));
   peers.push_back(BareC(root, "io_uring"));
+  peers.push_back(Redis());
   std::erase_if(peers, [&](const Contender& peer) {
     return std::ranges::none_of(pairings, [&](const Contender& pairing) {
       return std::ranges::count(pairing.rivals, peer.family) > 0;

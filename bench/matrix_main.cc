@@ -35,8 +35,8 @@ ABSL_FLAG(std::vector<std::string>, workload, {},
 ABSL_FLAG(bool, all, false, "Run the long list of workloads.");
 ABSL_FLAG(
     bool, peers, false,
-    "Also run Tokio, Asio, bare threads and the bare C servers, and print "
-    "ratios. The first use downloads and builds Tokio, which needs cargo, and "
+    "Also run Tokio, Asio, bare threads, the bare C servers and Redis, and "
+    "print ratios. The first use downloads and builds Tokio, which needs cargo, and "
     "Asio, which needs micromamba, mamba or conda.");
 ABSL_FLAG(int, threads, 2, "Workers for the multi-threaded executors.");
 ABSL_FLAG(int, rounds, 5, "Interleaved rounds. The table shows their median.");
@@ -101,7 +101,7 @@ void PrintReport(const Results& results) {
             << ". Workers in a multi-threaded executor: "
             << absl::GetFlag(FLAGS_threads)
             << ".\nTimes are for one operation. CPU is the server's, for one "
-               "request. Only req/s is better when higher.\n\n"
+               "request. Only rates are better when higher.\n\n"
             << FormatTable(MedianTable(results));
   const Table ratios = RatioTable(results);
   if (ratios.rows.empty()) return;

@@ -170,6 +170,7 @@ RoutineFunction FindRoutine(std::string_view name) {
       {"for_each_concurrent", Repeat<Concurrently>},
   };
   routines.merge(ChannelRoutines());
+  routines.merge(IoRoutines());
   routines.merge(SyncRoutines());
   const auto found = routines.find(name);
   return found == routines.end() ? nullptr : found->second;

@@ -23,6 +23,7 @@ RoutineFunction FindRoutine(std::string_view name);
 using Routines = std::map<std::string_view, RoutineFunction>;
 
 Routines ChannelRoutines();
+Routines IoRoutines();
 Routines SyncRoutines();
 
 using Handles = std::vector<JoinHandle<int64_t>>;

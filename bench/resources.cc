@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <ctime>
 #include <fstream>
+#include <iterator>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -66,6 +67,15 @@ std::vector<int> AllowedCpus() {
   std::vector<int> cpus;
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (CPU_ISSET(cpu, &set)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+std::vector<int> ServerCpus(std::vector<int> cpus, int threads) {
+  if (threads == 1) {
+    cpus.resize(1);
+  } else if (std::ssize(cpus) > threads) {
+    cpus.pop_back();
   }
   return cpus;
 }

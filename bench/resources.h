@@ -27,6 +27,9 @@ int64_t RaiseDescriptorLimit();
 // The cores that the calling thread may run on, in order.
 std::vector<int> AllowedCpus();
 
+// Those of `cpus` for a server with `threads`, whose client has the last.
+std::vector<int> ServerCpus(std::vector<int> cpus, int threads);
+
 // Confines the calling thread, and the processes it starts from now on.
 absl::Status RunOnCpus(const std::vector<int>& cpus);
 

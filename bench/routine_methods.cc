@@ -1,10 +1,18 @@
 #include "pollen/bench/routine_methods.h"
 
+#include <sys/types.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <cstdint>
+#include <cstdlib>
+#include <filesystem>
 #include <sstream>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -14,6 +22,7 @@
 #include "pollen/bench/contender.h"
 #include "pollen/bench/resources.h"
 #include "pollen/bench/workload.h"
+#include "pollen/reactors/descriptor.h"
 
 namespace pollen::bench {
 namespace {
@@ -46,17 +55,19 @@ absl::StatusOr<absl::Duration> Run(ChildProcess& worker, const Routine& routine,
 }
 
 // Warms up with ever longer runs, which also find the count that fills
-// `window`, then times that count.
+// `window`, then times that count. If a cost that is paid once made the count
+// too low, it goes on.
 absl::StatusOr<absl::Duration> RunWarm(ChildProcess& worker,
                                        const Routine& routine, int size,
                                        absl::Duration window) {
-  for (int64_t count = 1;; count *= 4) {
+  bool warm = false;
+  for (int64_t count = 1;;) {
     const absl::StatusOr<absl::Duration> time =
         Run(worker, routine, size, count);
     if (!time.ok()) return time.status();
-    if (*time * count >= window / 10) {
-      return Run(worker, routine, size, std::max<int64_t>(window / *time, 1));
-    }
+    if (warm && *time * count >= window / 3) return time;
+    warm = *time * count >= window / 10;
+    count = warm ? std::max<int64_t>(window / *time, 1) : count * 4;
   }
 }
 
@@ -88,6 +99,20 @@ auto Timed(Routine routine, auto to_sample) {
   };
 }
 
+// Children inherit it, and it cannot be left behind.
+absl::StatusOr<Descriptor> NamelessFile(std::string_view contents) {
+  std::string path = std::filesystem::temp_directory_path() / "pollen.XXXXXX";
+  Descriptor file(mkstemp(path.data()));
+  if (file.get() < 0) return absl::ErrnoToStatus(errno, "creating " + path);
+  unlink(path.c_str());
+  while (!contents.empty()) {
+    const ssize_t taken = write(file.get(), contents.data(), contents.size());
+    if (taken < 0) return absl::ErrnoToStatus(errno, "writing " + path);
+    contents.remove_prefix(taken);
+  }
+  return file;
+}
+
 }  // namespace
 
 Method TimePerOperation(Routine routine, int operations) {
@@ -99,6 +124,14 @@ Method TimePerOperation(Routine routine, int operations) {
 Method TimePerOperation(Routine routine) {
   const int operations = routine.size;
   return TimePerOperation(std::move(routine), operations);
+}
+
+Method Throughput(Routine routine) {
+  const int bytes = routine.size;
+  return {{{"MB/s", Metric::kHigher}},
+          Timed(std::move(routine), [bytes](const Cost& cost) {
+            return Sample{bytes / absl::ToDoubleMicroseconds(cost.time)};
+          })};
 }
 
 Method TimeAndPeakMemory(Routine routine) {
@@ -133,6 +166,25 @@ Method BytesPerItem(Routine routine) {
                   items};
   };
   return {{{"bytes"}}, std::move(measure)};
+}
+
+Method WithInputs(Inputs (*inputs)(const Settings&), Method method) {
+  method.measure = [inputs, measure = std::move(method.measure)](
+                       Contender contender,
+                       const Settings& settings) -> absl::StatusOr<Sample> {
+    if (contender.worker.empty()) return absl::UnimplementedError("no worker");
+    std::vector<Descriptor> files;
+    for (const auto& [name, contents] : inputs(settings)) {
+      absl::StatusOr<Descriptor> file = NamelessFile(contents);
+      if (!file.ok()) return file.status();
+      contender.worker.insert(
+          contender.worker.begin(),
+          {"env", absl::StrCat(name, "=/proc/self/fd/", file->get())});
+      files.push_back(*std::move(file));
+    }
+    return measure(contender, settings);
+  };
+  return method;
 }
 
 }  // namespace pollen::bench

@@ -5,6 +5,7 @@
 #define POLLEN_BENCH_ROUTINE_METHODS_H_
 
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "pollen/bench/workload.h"
@@ -25,6 +26,9 @@ Method TimePerOperation(Routine routine, int operations);
 // The same, for a routine whose size is its number of operations.
 Method TimePerOperation(Routine routine);
 
+// Megabytes a second, for a routine that moves `size` bytes a repetition.
+Method Throughput(Routine routine);
+
 // Milliseconds for each repetition, and the worker's peak memory.
 Method TimeAndPeakMemory(Routine routine);
 
@@ -33,6 +37,13 @@ Method TimePerRepetition(Routine routine);
 
 // What each of the routine's `size` items adds to the worker's peak memory.
 Method BytesPerItem(Routine routine);
+
+// The contents of files, by the environment variable that gives each one's path.
+using Inputs = std::map<std::string, std::string>;
+
+// `method`, with temporary files for the worker to read. They have just been
+// written, so they are in the page cache.
+Method WithInputs(Inputs (*inputs)(const Settings&), Method method);
 
 }  // namespace pollen::bench
 

@@ -13,6 +13,7 @@
 namespace pollen::bench {
 namespace {
 
+using ::testing::DoubleNear;
 using ::testing::ElementsAre;
 
 // Measures a worker that runs the shell command `answer` for each request, and
@@ -30,6 +31,15 @@ constexpr char kCorrect[] = "echo $((size * count)) $((size * count * 7))";
 
 TEST(TimePerOperation, DividesTheReportedTimeAmongTheOperations) {
   EXPECT_THAT(Measure(kCorrect).value(), ElementsAre(7));
+}
+
+TEST(TimePerOperation, LeavesOutACostThatIsPaidOnce) {
+  // The first request takes the whole window, and each takes 1 us to start.
+  const Sample sample =
+      Measure("echo $((size * count)) $((size * count * 7 + ${start:-10000000}));"
+              "start=1000")
+          .value();
+  EXPECT_THAT(sample, ElementsAre(DoubleNear(7, 0.01)));
 }
 
 TEST(TimePerOperation, FailsOnAWrongChecksum) {

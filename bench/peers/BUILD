@@ -43,10 +43,17 @@ exports_files(
     visibility = ["//bench:__pkg__"],
 )
 
-# Only so that the linter knows the file.
+# Only so that the linter knows the files.
 pollen_library(
     name = "asio_worker",
-    srcs = ["asio_worker.cc"],
+    srcs = [
+        "asio_io.cc",
+        "asio_worker.cc",
+    ],
+    hdrs = ["asio_routines.h"],
     tags = ["manual"],
-    deps = ["//bench:worker_protocol"],
+    deps = [
+        "//bench:payload",
+        "//bench:worker_protocol",
+    ],
 )

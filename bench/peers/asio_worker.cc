@@ -12,25 +12,20 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <exception>
 #include <iostream>
 #include <map>
 #include <optional>
 #include <sstream>
 #include <string_view>
 #include <thread>
-#include <utility>
 #include <vector>
 
+#include "pollen/bench/peers/asio_routines.h"
 #include "pollen/bench/worker_protocol.h"
 
 namespace pollen::bench {
 namespace {
 
-// Naming the executor's type avoids any_io_executor's indirect calls. Each
-// operation takes the default token, `deferred`, which needs no frame.
-using Executor = asio::io_context::executor_type;
-using Task = asio::awaitable<int64_t, Executor>;
 using Timer = asio::steady_timer::rebind_executor<Executor>::other;
 using Message = void(asio::error_code, int64_t);
 
@@ -45,40 +40,6 @@ struct ManyThreads {
   using Channel = asio::experimental::concurrent_channel<Executor, Message>;
 };
 
-// Spawns `make(i)` for each of `tasks` and completes with the sum of their
-// results. A count in the completion handlers is Asio's cheapest join.
-template <typename Mode>
-auto SumOfTasks(Executor executor, int64_t tasks, auto make) {
-  const auto start = [](auto handler, const Executor& executor, int64_t tasks,
-                        const auto& make) {
-    struct Group {
-      void Finish(int64_t result) {
-        sum += result;
-        if (--left > 0) return;
-        auto resume = asio::append(std::move(parent), int64_t{sum});
-        delete this;
-        asio::post(std::move(resume));
-      }
-
-      decltype(handler) parent;
-      typename Mode::Counter left;
-      typename Mode::Counter sum = 0;
-    };
-    // The extra count keeps the parent suspended until this loop has ended.
-    auto* const group = new Group{std::move(handler), tasks + 1};
-    for (int64_t i = 0; i < tasks; ++i) {
-      asio::co_spawn(executor, make(i),
-                     [group](const std::exception_ptr& error, int64_t result) {
-                       if (error) std::rethrow_exception(error);
-                       group->Finish(result);
-                     });
-    }
-    group->Finish(0);
-  };
-  return asio::async_initiate<const asio::deferred_t&, void(int64_t)>(
-      start, asio::deferred, executor, tasks, make);
-}
-
 // Not inlined, as Pollen's is not.
 [[gnu::noinline]] Task Identity(int64_t value) { co_return value; }
 
@@ -86,7 +47,7 @@ template <typename Mode>
 Task SpawnAndJoin(Executor executor, int64_t batch, int64_t count) {
   int64_t sum = 0;
   for (int64_t i = 0; i < count; ++i) {
-    sum += co_await SumOfTasks<Mode>(executor, batch, Identity);
+    sum += co_await SumOfTasks<typename Mode::Counter>(executor, batch, Identity);
   }
   co_return sum;
 }
@@ -105,7 +66,7 @@ Task YieldsAtDepth(Executor executor, int64_t depth, int64_t count) {
 
 template <typename Mode>
 Task TasksAtDepth(Executor executor, int64_t depth, int64_t count) {
-  co_return co_await SumOfTasks<Mode>(executor, 100, [=](int64_t) {
+  co_return co_await SumOfTasks<typename Mode::Counter>(executor, 100, [=](int64_t) {
     return YieldsAtDepth(executor, depth, count);
   });
 }
@@ -126,7 +87,7 @@ Task Timeouts(Executor executor, int64_t count) {
 
 template <typename Mode, auto kTask>
 Task EachTask(Executor executor, int64_t tasks, int64_t count) {
-  co_return co_await SumOfTasks<Mode>(
+  co_return co_await SumOfTasks<typename Mode::Counter>(
       executor, tasks, [=](int64_t) { return kTask(executor, count); });
 }
 
@@ -171,7 +132,7 @@ template <typename Mode>
 Task PingPong(Executor executor, int64_t size, int64_t count) {
   typename Mode::Channel ping(executor, 1);
   typename Mode::Channel pong(executor, 1);
-  co_return co_await SumOfTasks<Mode>(executor, 2, [&](int64_t i) {
+  co_return co_await SumOfTasks<typename Mode::Counter>(executor, 2, [&](int64_t i) {
     return i == 0 ? Return(pong, ping, size * count)
                   : Serve(ping, pong, size * count);
   });
@@ -200,13 +161,11 @@ Task Consume(Channel& channel, int64_t messages) {
 template <typename Mode>
 Task FanIn(Executor executor, int64_t producers, int64_t messages) {
   typename Mode::Channel channel(executor, 1024);
-  co_return co_await SumOfTasks<Mode>(executor, producers + 1, [&](int64_t i) {
+  co_return co_await SumOfTasks<typename Mode::Counter>(executor, producers + 1, [&](int64_t i) {
     return i == 0 ? Consume(channel, producers * messages)
                   : Produce(channel, i, messages);
   });
 }
-
-using Routine = Task (*)(Executor, int64_t size, int64_t count);
 
 template <typename Mode>
 Routine FindRoutine(std::string_view name) {
@@ -220,7 +179,7 @@ Routine FindRoutine(std::string_view name) {
       {"fan_in", FanIn<Mode>},
   };
   const auto found = routines.find(name);
-  return found == routines.end() ? nullptr : found->second;
+  return found == routines.end() ? FindIoRoutine(name) : found->second;
 }
 
 std::optional<Answer> Run(const Request& request, int threads) {
@@ -236,7 +195,7 @@ std::optional<Answer> Run(const Request& request, int threads) {
     answer =
         stopwatch.Stop(co_await routine(executor, request.size, request.count));
   };
-  asio::co_spawn(executor, timed(), asio::detached);
+  asio::co_spawn(executor, timed(), Rethrow);
   std::vector<std::thread> others;
   for (int i = 1; i < threads; ++i) others.emplace_back([&] { context.run(); });
   context.run();

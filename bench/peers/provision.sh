@@ -117,7 +117,7 @@ fetch_asio() {
   mv "$1.new" "$1"
 }
 
-# build_asio OUT
+# build_asio OUT: with the toolchain's OpenSSL, which Pollen uses too.
 build_asio() {
   local toolchain asio="$cache/asio-$asio_version"
   [[ -d "$asio" ]] || fetch_asio "$asio"
@@ -126,7 +126,7 @@ build_asio() {
   ln -s "$root" "$scratch/pollen"
   "$toolchain/bin/clang++-21" -std=c++20 -O3 -DNDEBUG -flto -fuse-ld=lld -pthread -Wall -Wextra \
     -iquote "$scratch" -isystem "$asio/include" -L"$toolchain/lib" -Wl,-rpath,"$toolchain/lib" \
-    "$peers/asio_worker.cc" -o "$1" >&2
+    -isystem "$toolchain/include" "$peers"/asio_*.cc -lssl -lcrypto -o "$1" >&2
 }
 
 # program PEER INPUT...: prints the path of the peer as built from these files.
@@ -149,7 +149,7 @@ trap 'rm -rf "$scratch"' EXIT
 case "$*" in
   tokio) program tokio "$peers"/tokio/{Cargo.toml,src/*.rs} ;;
   asio)
-    program asio "$peers"/{asio_worker.cc,provision.sh} "$root/bench/worker_protocol.h" \
+    program asio "$peers"/{asio_*,provision.sh} "$root"/bench/{payload,worker_protocol}.h \
       "$root/tools/offline/packages.txt"
     ;;
   mimalloc)

@@ -8,13 +8,14 @@
 mod channels;
 mod combinators;
 mod echo;
+mod io;
+mod payload;
 mod routines;
 mod support;
 mod sync;
 
 use std::error::Error;
 use std::future::Future;
-use std::io;
 use std::time::Instant;
 use support::Routine;
 use tokio::runtime::{Builder, Runtime, RuntimeFlavor};
@@ -32,7 +33,8 @@ fn find(name: &str, size: u64, count: u64) -> Option<Routine> {
     routines::find(name, size, count).or_else(|| {
         let routine = channels::find(name, size, count)
             .or_else(|| sync::find(name, size, count))
-            .or_else(|| combinators::find(name, size, count))?;
+            .or_else(|| combinators::find(name, size, count))
+            .or_else(|| io::find(name, size, count))?;
         // These wake their root all the time. That is cheap for a task, but costs the future given
         // to `block_on` a trip through the I/O driver.
         Some(Box::pin(async { tokio::spawn(routine).await.unwrap() }))
@@ -40,7 +42,7 @@ fn find(name: &str, size: u64, count: u64) -> Option<Routine> {
 }
 
 fn answer_requests(runtime: &Runtime) -> Result<(), Box<dyn Error>> {
-    for line in io::stdin().lines() {
+    for line in std::io::stdin().lines() {
         let line = line?;
         let [name, size, count] = line.split_whitespace().collect::<Vec<_>>()[..] else {
             return Err(format!("expected ROUTINE SIZE COUNT, got '{line}'").into());

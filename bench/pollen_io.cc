@@ -1,0 +1,191 @@
+// Routines on sockets and files. Both ends of a connection are tasks of the
+// runtime under test.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <iostream>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "pollen/bench/payload.h"
+#include "pollen/bench/pollen_routines.h"
+#include "pollen/pollen.h"
+
+namespace pollen::bench {
+namespace {
+
+constexpr std::string_view kAnyPort = "127.0.0.1:0";
+
+// An error ends the worker, since the task's partner would wait for ever.
+[[noreturn]] void Fail(std::string_view why) {
+  std::cerr << "pollen_worker: " << why << "\n";
+  std::_Exit(1);
+}
+
+void Must(const absl::Status& status) {
+  if (!status.ok()) Fail(status.message());
+}
+
+template <typename T>
+T Must(absl::StatusOr<T>&& result) {
+  Must(result.status());
+  return *std::move(result);
+}
+
+// Gives `count`, once that much of `buffer` has passed IsIntact.
+int64_t Checked(std::string_view buffer, size_t count, int64_t offset,
+                int64_t size) {
+  if (!IsIntact(buffer.substr(0, count), offset, size)) Fail("wrong bytes");
+  return static_cast<int64_t>(count);
+}
+
+struct Connection {
+  TcpStream client;
+  TcpStream server;
+};
+
+Async<Connection> Connected() {
+  TcpListener listener = Must(co_await TcpListener::Bind(kAnyPort));
+  TcpStream client =
+      Must(co_await TcpStream::Connect(listener.local_address()));
+  TcpStream server = Must(co_await listener.Accept());
+  co_return Connection{std::move(client), std::move(server)};
+}
+
+// The server closes first, and the client answers with a reset. So nothing is
+// left in TIME_WAIT, to use up ports or to slow the next contender.
+Async<int64_t> Call(SocketAddress address, int64_t count) {
+  std::string byte(1, '\0');
+  int64_t ended = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    TcpStream stream = Must(co_await TcpStream::Connect(address));
+    if (Must(co_await stream.Read(byte)) == 0) ++ended;
+    std::move(stream).Abort();
+  }
+  co_return ended;
+}
+
+Async<void> AcceptAndClose(TcpListener listener, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) Must(co_await listener.Accept());
+}
+
+Async<int64_t> Connects(int64_t clients, int64_t count) {
+  TcpListener listener = Must(co_await TcpListener::Bind(kAnyPort));
+  const SocketAddress address = listener.local_address();
+  auto server = Spawn(AcceptAndClose(std::move(listener), clients * count));
+  const int64_t ended = co_await SumOfTasks<Call>(clients, address, count);
+  co_await server;
+  co_return ended;
+}
+
+Async<void> Send(Writer auto out, std::string bytes, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) Must(co_await WriteAll(out, bytes));
+  Must(co_await out.Shutdown());
+}
+
+// Makes `count` writes of `size` bytes, and gives how many bytes arrived.
+Async<int64_t> Transfer(Writer auto out, Reader auto in, int64_t size,
+                        int64_t count) {
+  auto sender = Spawn(Send(std::move(out), Payload(size), count));
+  std::string buffer(kReceiveBuffer, '\0');
+  int64_t received = 0;
+  while (true) {
+    const size_t read = Must(co_await in.Read(buffer));
+    if (read == 0) break;
+    received += Checked(buffer, read, received, size);
+  }
+  co_await sender;
+  co_return received;
+}
+
+Async<int64_t> Bulk(int64_t size, int64_t count) {
+  auto [out, in] = co_await Connected();
+  co_return co_await Transfer(std::move(out), std::move(in), size, count);
+}
+
+Async<int64_t> BufferedWrites(int64_t size, int64_t count) {
+  auto [out, in] = co_await Connected();
+  co_return co_await Transfer(BufWriter(std::move(out)), std::move(in), size,
+                              count);
+}
+
+Async<Copied> Relay(TcpStream front, TcpStream back) {
+  co_return Must(co_await CopyBidirectional(front, back));
+}
+
+Async<int64_t> Proxy(int64_t size, int64_t count) {
+  auto [out, front] = co_await Connected();
+  auto [back, in] = co_await Connected();
+  auto hop = Spawn(Relay(std::move(front), std::move(back)));
+  const int64_t received =
+      co_await Transfer(std::move(out), std::move(in), size, count);
+  const Copied copied = co_await hop;
+  if (std::cmp_not_equal(copied.a_to_b, received) || copied.b_to_a != 0) {
+    Fail("the proxy miscounted");
+  }
+  co_return received;
+}
+
+// `size` includes the newline.
+Async<int64_t> Lines(int64_t size, int64_t count) {
+  auto [out, in] = co_await Connected();
+  std::string block;
+  for (int64_t i = 0; i < kLineBlock / size; ++i) {
+    block.append(size - 1, 'x').push_back('\n');
+  }
+  auto sender = Spawn(Send(std::move(out), std::move(block), count));
+  BufReader lines(in);
+  int64_t whole = 0;
+  for (std::string line; Must(co_await lines.ReadLine(line));) {
+    if (std::ssize(line) == size - 1) ++whole;
+  }
+  co_await sender;
+  co_return whole;
+}
+
+Async<void> Reflect(UdpSocket socket, int64_t size, int64_t datagrams) {
+  std::string buffer(size, '\0');
+  for (int64_t i = 0; i < datagrams; ++i) {
+    const Datagram got = Must(co_await socket.RecvFrom(buffer));
+    Must(co_await socket.SendTo({buffer.data(), got.size}, got.sender));
+  }
+}
+
+// A lost datagram leaves the worker silent, which fails the measurement.
+Async<int64_t> Udp(int64_t size, int64_t count) {
+  UdpSocket server = Must(co_await UdpSocket::Bind(kAnyPort));
+  UdpSocket client = Must(co_await UdpSocket::Bind(kAnyPort));
+  Must(co_await client.Connect(server.local_address()));
+  auto reflector = Spawn(Reflect(std::move(server), size, kBurst * count));
+  const std::string bytes = Payload(size);
+  std::string buffer(size, '\0');
+  int64_t received = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    for (int j = 0; j < kBurst; ++j) Must(co_await client.Send(bytes));
+    for (int j = 0; j < kBurst; ++j) {
+      const Datagram got = Must(co_await client.RecvFrom(buffer));
+      received += Checked(buffer, got.size, 0, size);
+    }
+  }
+  co_await reflector;
+  co_return received;
+}
+
+}  // namespace
+
+Routines IoRoutines() {
+  return {
+      {"connect", Connects},
+      {"tcp_bulk", Bulk},
+      {"buffered_writes", BufferedWrites},
+      {"proxy", Proxy},
+      {"lines", Lines},
+      {"udp", Udp},
+  };
+}
+
+}  // namespace pollen::bench
