@@ -20,6 +20,7 @@ pollen_binary(
         "//bench/peers:io_uring_echo",
         "//bench/peers:provision.sh",
         "//examples/echo",
+        "//examples/kv",
     ],
     deps = [
         ":catalog",
@@ -53,7 +54,9 @@ pollen_test(
     deps = [
         ":catalog",
         ":child_process",
+        ":kv_method",
         ":workload",
+        "//conformance:programs",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
         "@abseil-cpp//absl/time",
@@ -88,6 +91,7 @@ pollen_library(
     deps = [
         ":payload",
         "//:pollen",
+        "//os/fs",
         "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

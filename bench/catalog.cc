@@ -102,6 +102,10 @@ Method TimePerDatagram(int size) {
   return TimePerOperation({"udp", size, BytesInBurst}, 2 * kBurst);
 }
 
+Inputs DataFile(const Settings& settings) {
+  return {{"POLLEN_BENCH_DATA", Payload(settings.tiny ? 64 << 10 : 64 << 20)}};
+}
+
 std::vector<Workload> IoWorkloads() {
   return {
       {{"connect", "tcp", "io"}, TimePerOperation({"connect", 8, Size})},
@@ -114,6 +118,10 @@ std::vector<Workload> IoWorkloads() {
       {{"lines_4000B", "lines", "buffered", "io"}, TimePerLine(4000)},
       {{"udp_64B", "udp", "io"}, TimePerDatagram(64)},
       {{"udp_1400B", "udp", "io"}, TimePerDatagram(1400)},
+      {{"file_random_4KiB", "file", "io"},
+       WithInputs(DataFile, TimePerOperation({"file_random", 4096, Size}, 1))},
+      {{"file_sequential_1MiB", "file", "io"},
+       WithInputs(DataFile, Throughput({"file_sequential", 1 << 20, Size}))},
   };
 }
 
@@ -151,6 +159,8 @@ std::vector<Workload> AllWorkloads() {
       {{"yield_depth_100", "depth"},
        TimePerOperation({"yield_at_depth", 100, TasksAtDepth}, kTasksAtDepth)},
       {{"parked_task"}, BytesPerItem({"park", 500'000, Size})},
+      {{"kv_P1", "kv"}, KvSpeed(/*pipeline=*/1)},
+      {{"kv_P64", "kv"}, KvSpeed(/*pipeline=*/64)},
   };
   for (const auto& group : {SyncWorkloads(), IoWorkloads()}) {
     workloads.insert(workloads.end(), group.begin(), group.end());

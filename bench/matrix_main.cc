@@ -36,7 +36,8 @@ ABSL_FLAG(bool, all, false, "Run the long list of workloads.");
 ABSL_FLAG(
     bool, peers, false,
     "Also run Tokio, Asio, bare threads, the bare C servers and Redis, and "
-    "print ratios. The first use downloads and builds Tokio, which needs cargo, and "
+    "print ratios. The first use downloads and builds Tokio, which needs "
+    "cargo, and "
     "Asio, which needs micromamba, mamba or conda.");
 ABSL_FLAG(int, threads, 2, "Workers for the multi-threaded executors.");
 ABSL_FLAG(int, rounds, 5, "Interleaved rounds. The table shows their median.");

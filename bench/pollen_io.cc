@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "pollen/bench/payload.h"
 #include "pollen/bench/pollen_routines.h"
+#include "pollen/os/fs/file.h"
 #include "pollen/pollen.h"
 
 namespace pollen::bench {
@@ -175,6 +176,22 @@ Async<int64_t> Udp(int64_t size, int64_t count) {
   co_return received;
 }
 
+// Reads blocks of `size`, each `kStride` blocks after the last, wrapping round.
+template <int64_t kStride>
+Async<int64_t> FileReads(int64_t size, int64_t count) {
+  File file = Must(co_await File::Open(InputPath("POLLEN_BENCH_DATA")));
+  const auto length = static_cast<int64_t>(Must(co_await file.Size()));
+  const int64_t blocks = length / size;
+  std::string buffer(size, '\0');
+  int64_t total = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t offset = i * kStride % blocks * size;
+    const size_t read = Must(co_await file.ReadAt(buffer, offset));
+    total += Checked(buffer, read, offset, length);
+  }
+  co_return total;
+}
+
 }  // namespace
 
 Routines IoRoutines() {
@@ -185,6 +202,8 @@ Routines IoRoutines() {
       {"proxy", Proxy},
       {"lines", Lines},
       {"udp", Udp},
+      {"file_random", FileReads<7919>},
+      {"file_sequential", FileReads<1>},
   };
 }
 

@@ -179,7 +179,7 @@ Method WithInputs(Inputs (*inputs)(const Settings&), Method method) {
       if (!file.ok()) return file.status();
       contender.worker.insert(
           contender.worker.begin(),
-          {"env", absl::StrCat(name, "=/proc/self/fd/", file->get())});
+          {"/usr/bin/env", absl::StrCat(name, "=/proc/self/fd/", file->get())});
       files.push_back(*std::move(file));
     }
     return measure(contender, settings);

@@ -38,7 +38,8 @@ Method TimePerRepetition(Routine routine);
 // What each of the routine's `size` items adds to the worker's peak memory.
 Method BytesPerItem(Routine routine);
 
-// The contents of files, by the environment variable that gives each one's path.
+// The contents of files, by the environment variable that gives each one's
+// path.
 using Inputs = std::map<std::string, std::string>;
 
 // `method`, with temporary files for the worker to read. They have just been

@@ -36,8 +36,9 @@ TEST(TimePerOperation, DividesTheReportedTimeAmongTheOperations) {
 TEST(TimePerOperation, LeavesOutACostThatIsPaidOnce) {
   // The first request takes the whole window, and each takes 1 us to start.
   const Sample sample =
-      Measure("echo $((size * count)) $((size * count * 7 + ${start:-10000000}));"
-              "start=1000")
+      Measure(
+          "echo $((size * count)) $((size * count * 7 + ${start:-10000000}));"
+          "start=1000")
           .value();
   EXPECT_THAT(sample, ElementsAre(DoubleNear(7, 0.01)));
 }

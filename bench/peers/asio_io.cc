@@ -164,8 +164,6 @@ Task Udp(Executor executor, int64_t size, int64_t count) {
                           Bursts(client, size, count));
 }
 
-//TLS
-
 }  // namespace
 
 Routine FindIoRoutine(std::string_view name) {

@@ -47,7 +47,8 @@ template <typename Mode>
 Task SpawnAndJoin(Executor executor, int64_t batch, int64_t count) {
   int64_t sum = 0;
   for (int64_t i = 0; i < count; ++i) {
-    sum += co_await SumOfTasks<typename Mode::Counter>(executor, batch, Identity);
+    sum +=
+        co_await SumOfTasks<typename Mode::Counter>(executor, batch, Identity);
   }
   co_return sum;
 }
@@ -66,9 +67,9 @@ Task YieldsAtDepth(Executor executor, int64_t depth, int64_t count) {
 
 template <typename Mode>
 Task TasksAtDepth(Executor executor, int64_t depth, int64_t count) {
-  co_return co_await SumOfTasks<typename Mode::Counter>(executor, 100, [=](int64_t) {
-    return YieldsAtDepth(executor, depth, count);
-  });
+  co_return co_await SumOfTasks<typename Mode::Counter>(
+      executor, 100,
+      [=](int64_t) { return YieldsAtDepth(executor, depth, count); });
 }
 
 // One timer, armed and cancelled by hand: cancel_after without its shared
@@ -132,10 +133,11 @@ template <typename Mode>
 Task PingPong(Executor executor, int64_t size, int64_t count) {
   typename Mode::Channel ping(executor, 1);
   typename Mode::Channel pong(executor, 1);
-  co_return co_await SumOfTasks<typename Mode::Counter>(executor, 2, [&](int64_t i) {
-    return i == 0 ? Return(pong, ping, size * count)
-                  : Serve(ping, pong, size * count);
-  });
+  co_return co_await SumOfTasks<typename Mode::Counter>(
+      executor, 2, [&](int64_t i) {
+        return i == 0 ? Return(pong, ping, size * count)
+                      : Serve(ping, pong, size * count);
+      });
 }
 
 template <typename Channel>
@@ -161,10 +163,11 @@ Task Consume(Channel& channel, int64_t messages) {
 template <typename Mode>
 Task FanIn(Executor executor, int64_t producers, int64_t messages) {
   typename Mode::Channel channel(executor, 1024);
-  co_return co_await SumOfTasks<typename Mode::Counter>(executor, producers + 1, [&](int64_t i) {
-    return i == 0 ? Consume(channel, producers * messages)
-                  : Produce(channel, i, messages);
-  });
+  co_return co_await SumOfTasks<typename Mode::Counter>(
+      executor, producers + 1, [&](int64_t i) {
+        return i == 0 ? Consume(channel, producers * messages)
+                      : Produce(channel, i, messages);
+      });
 }
 
 template <typename Mode>
