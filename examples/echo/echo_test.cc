@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -14,7 +15,6 @@
 #include <utility>
 #include <vector>
 
-#include "absl/base/config.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
@@ -23,7 +23,9 @@
 #include "pollen/bench/child_process.h"
 #include "pollen/bench/echo_server.h"
 #include "pollen/bench/resources.h"
+#include "pollen/conformance/fixture.h"
 #include "pollen/conformance/support.h"
+#include "pollen/examples/common/testing.h"
 #include "pollen/pollen.h"
 
 namespace pollen {
@@ -32,15 +34,12 @@ namespace {
 using conformance::Eventually;
 using conformance::Pattern;
 using conformance::Peer;
+using examples::kMemoryIsOwn;
+using examples::Running;
+using examples::Wire;
 using ::testing::HasSubstr;
 
 constexpr const char* kEcho = "examples/echo/echo";
-
-#if defined(ABSL_HAVE_ADDRESS_SANITIZER) || defined(ABSL_HAVE_THREAD_SANITIZER)
-constexpr bool kMemoryIsOwn = false;
-#else
-constexpr bool kMemoryIsOwn = true;
-#endif
 
 class EchoExample
     : public ::testing::TestWithParam<std::tuple<std::string, std::string>> {
@@ -178,11 +177,67 @@ INSTANTIATE_TEST_SUITE_P(
       return std::get<0>(test.param) + "_" + std::get<1>(test.param);
     });
 
+// Leaves the server in the middle of a write. Gives how much it sent.
+size_t Clog(Wire& peer) {
+  const std::string bytes(1 << 20, 'x');
+  size_t sent = 0;
+  for (int quiet_rounds = 0; quiet_rounds < 5; ++quiet_rounds) {
+    while (const size_t taken = peer.Offer(bytes)) {
+      sent += taken;
+      quiet_rounds = 0;
+    }
+    absl::SleepFor(absl::Milliseconds(2));
+  }
+  EXPECT_TRUE(peer.HasInput(conformance::kHang));
+  return sent;
+}
+
+using EchoDrain = conformance::PairingTest;
+POLLEN_TEST_EVERY_PAIRING(EchoDrain);
+
+TEST_P(EchoDrain, ClosesIdlePeersAndFinishesWithBusyOnes) {
+  Running server({kEcho}, GetParam());
+  Wire idle(server.port());
+  Wire busy(server.port());
+  const size_t sent = Clog(busy);
+  busy.ShutdownWrite();
+  server.Signal();
+  EXPECT_EQ(idle.Receive(), "<end>");
+  EXPECT_TRUE(busy.Receive() == std::string(sent, 'x') + "<end>");
+  server.ExpectCleanExit();
+}
+
+TEST(EchoSignals, AreCaughtOnceTheListeningLineIsOut) {
+  for (const int number : {SIGTERM, SIGINT}) {
+    Running server({kEcho});
+    server.Signal(number);
+    server.ExpectCleanExit();
+  }
+}
+
+TEST(EchoSignals, LeaveAStragglerOnlyTheGrace) {
+  Running server({kEcho, "--grace=0.05"});
+  Wire straggler(server.port());
+  Clog(straggler);
+  server.Signal();
+  server.ExpectCleanExit();
+}
+
+TEST(EchoSignals, EndTheGraceTheSecondTime) {
+  Running server({kEcho});
+  Wire straggler(server.port());
+  Clog(straggler);
+  server.Signal();
+  server.Signal();
+  server.ExpectCleanExit();
+}
+
 TEST(EchoFlags, BadOnesEndTheProgramWithTheirCause) {
   for (const auto& [flag, cause] :
        {std::pair{"--pollen_reactor=iocp", "the choices are"},
         {"--host=nowhere", "the host must be"},
         {"--port=70000", "0 to 65535"},
+        {"--grace=-1s", "a length of time"},
         {"7000", "unexpected argument"}}) {
     EXPECT_EXIT(execl(kEcho, kEcho, flag, nullptr),
                 ::testing::ExitedWithCode(1), HasSubstr(cause));

@@ -1,4 +1,9 @@
-load("//tools:defs.bzl", "pollen_binary", "pollen_library")
+load("//tools:defs.bzl", "pollen_binary", "pollen_library", "pollen_test")
+
+exports_files(
+    ["parser.cc"],
+    visibility = ["//tools/fuzz:__pkg__"],
+)
 
 pollen_binary(
     name = "kv",
@@ -43,5 +48,22 @@ pollen_library(
     name = "parser",
     srcs = ["parser.cc"],
     hdrs = ["parser.h"],
+    visibility = ["//tools/fuzz:__pkg__"],
     deps = ["@abseil-cpp//absl/strings"],
+)
+
+pollen_test(
+    name = "kv_test",
+    size = "medium",
+    data = [":kv"],
+    deps = [
+        ":parser",
+        "//bench:child_process",
+        "//conformance:fixture",
+        "//conformance:programs",
+        "//conformance:support",
+        "//examples/common:testing",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+    ],
 )
