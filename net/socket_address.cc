@@ -27,17 +27,14 @@
 namespace pollen {
 namespace {
 
+using internal::HostAndPort;
+using internal::InvalidAddress;
+
 constexpr std::array<uint8_t, 12> kMapped = {0, 0, 0, 0, 0,    0,
                                              0, 0, 0, 0, 0xff, 0xff};
 constexpr size_t kMaxText = 255;
 constexpr const char* kTooLong = "it is longer than 255 bytes";
 constexpr const char* kBadPort = "the port must be a number from 0 to 65535";
-
-absl::Status Invalid(std::string_view text, std::string_view reason) {
-  return absl::InvalidArgumentError(
-      absl::StrCat("invalid address \"",
-                   absl::CHexEscape(text.substr(0, kMaxText)), "\": ", reason));
-}
 
 template <typename Number>
 bool ParseNumber(std::string_view text, Number& number) {
@@ -51,6 +48,13 @@ bool IsBracketed(std::string_view host) {
   return host.starts_with('[') && host.ends_with(']');
 }
 
+const char* FaultOf(std::string_view host) {
+  if (host.empty()) {
+    return "it has no host; 0.0.0.0 or [::] stands for every interface";
+  }
+  return absl::StrContains(host, '\0') ? "it holds a NUL byte" : nullptr;
+}
+
 template <typename Sockaddr>
 RawAddress Wrap(const Sockaddr& address) {
   RawAddress raw;
@@ -61,44 +65,72 @@ RawAddress Wrap(const Sockaddr& address) {
 
 }  // namespace
 
-absl::StatusOr<SocketAddress> SocketAddress::Parse(
-    std::string_view host_and_port) {
-  if (host_and_port.size() > kMaxText) return Invalid(host_and_port, kTooLong);
-  const std::string_view text = absl::StripAsciiWhitespace(host_and_port);
+namespace internal {
+
+absl::Status InvalidAddress(std::string_view text, std::string_view reason) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("invalid address \"",
+                   absl::CHexEscape(text.substr(0, kMaxText)), "\": ", reason));
+}
+
+absl::StatusOr<HostAndPort> HostAndPort::Split(std::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
   const size_t colon = text.rfind(':');
   if (colon == text.npos || text.ends_with(']')) {
-    return Invalid(text, "it has no port; write HOST:PORT");
+    return InvalidAddress(text, "it has no port; write HOST:PORT");
   }
-  const std::string_view host = text.substr(0, colon);
-  if (absl::StrContains(host, ':') && !IsBracketed(host)) {
-    return Invalid(text, "write HOST:PORT, with IPv6 in brackets: [::1]:80");
+  HostAndPort parts{.text = text, .host = text.substr(0, colon)};
+  if (absl::StrContains(parts.host, ':') && !IsBracketed(parts.host)) {
+    return InvalidAddress(text,
+                          "write HOST:PORT, with IPv6 in brackets: [::1]:80");
   }
+  if (const char* fault = FaultOf(parts.host)) {
+    return InvalidAddress(text, fault);
+  }
+  if (!ParseNumber(text.substr(colon + 1), parts.port)) {
+    return InvalidAddress(text, kBadPort);
+  }
+  return parts;
+}
+
+absl::StatusOr<HostAndPort> HostAndPort::Of(std::string_view host, int port) {
+  host = absl::StripAsciiWhitespace(host);
+  if (const char* fault = FaultOf(host)) return InvalidAddress(host, fault);
+  if (port < 0 || port > UINT16_MAX) {
+    return InvalidAddress(absl::StrCat(host, ":", port), kBadPort);
+  }
+  return HostAndPort{
+      .text = host, .host = host, .port = static_cast<uint16_t>(port)};
+}
+
+absl::StatusOr<SocketAddress> HostAndPort::ToAddress() const {
   SocketAddress address;
-  if (const char* fault = address.SetHost(host)) return Invalid(text, fault);
-  if (!ParseNumber(text.substr(colon + 1), address.port_)) {
-    return Invalid(text, kBadPort);
+  if (const char* fault = address.SetHost(host)) {
+    return InvalidAddress(text, fault);
   }
+  address.port_ = port;
   return address;
+}
+
+}  // namespace internal
+
+absl::StatusOr<SocketAddress> SocketAddress::Parse(
+    std::string_view host_and_port) {
+  if (host_and_port.size() > kMaxText) {
+    return InvalidAddress(host_and_port, kTooLong);
+  }
+  const absl::StatusOr<HostAndPort> parts = HostAndPort::Split(host_and_port);
+  return parts.ok() ? parts->ToAddress() : parts.status();
 }
 
 absl::StatusOr<SocketAddress> SocketAddress::Parse(std::string_view host,
                                                    int port) {
-  if (host.size() > kMaxText) return Invalid(host, kTooLong);
-  host = absl::StripAsciiWhitespace(host);
-  SocketAddress address;
-  if (const char* fault = address.SetHost(host)) return Invalid(host, fault);
-  if (port < 0 || port > UINT16_MAX) {
-    return Invalid(absl::StrCat(host, ":", port), kBadPort);
-  }
-  address.port_ = static_cast<uint16_t>(port);
-  return address;
+  if (host.size() > kMaxText) return InvalidAddress(host, kTooLong);
+  const absl::StatusOr<HostAndPort> parts = HostAndPort::Of(host, port);
+  return parts.ok() ? parts->ToAddress() : parts.status();
 }
 
 const char* SocketAddress::SetHost(std::string_view host) {
-  if (host.empty()) {
-    return "it has no host; 0.0.0.0 or [::] stands for every interface";
-  }
-  if (absl::StrContains(host, '\0')) return "it holds a NUL byte";
   if (absl::EqualsIgnoreCase(host, "localhost")) host = "127.0.0.1";
   if (::inet_pton(AF_INET, std::string(host).c_str(), bytes_.data()) == 1) {
     return nullptr;

@@ -10,10 +10,32 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "pollen/reactors/source.h"
 
 namespace pollen {
+
+class SocketAddress;
+
+namespace internal {
+
+// The first step in reading an address or a name. It views the caller's text,
+// whose length the caller limits.
+struct HostAndPort {
+  static absl::StatusOr<HostAndPort> Split(std::string_view text);
+  static absl::StatusOr<HostAndPort> Of(std::string_view host, int port);
+
+  absl::StatusOr<SocketAddress> ToAddress() const;
+
+  std::string_view text;  // What an error quotes.
+  std::string_view host;  // Not empty, and without a NUL.
+  uint16_t port = 0;
+};
+
+absl::Status InvalidAddress(std::string_view text, std::string_view reason);
+
+}  // namespace internal
 
 class SocketAddress {
  public:
@@ -62,6 +84,8 @@ class SocketAddress {
   }
 
  private:
+  friend struct internal::HostAndPort;
+
   // Returns what is wrong with `host`, or null.
   const char* SetHost(std::string_view host);
   void Unmap();
