@@ -179,7 +179,6 @@ TEST(Signals, AHandlerNeverWritesToAListenerThatHasGone) {
   for (int round = 0; round < 2000; ++round) {
     EXPECT_TRUE(Signals::Listen({SIGUSR1}).ok());
     const Pipe pipe = MakePipe().value();
-    std::this_thread::yield();
     char byte = 0;
     if (read(pipe.reader.native_handle(), &byte, 1) > 0) ++strays;
   }
