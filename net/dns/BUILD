@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_library")
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
 
 pollen_library(
     name = "dns",
@@ -40,5 +40,46 @@ pollen_library(
         "@abseil-cpp//absl/strings:cord",
         "@abseil-cpp//absl/time",
         "@c-ares//:ares",
+    ],
+)
+
+pollen_library(
+    name = "test_servers",
+    testonly = True,
+    hdrs = ["test_servers.h"],
+    target_compatible_with = ["@platforms//os:linux"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        ":dns",
+        "//net:socket_address",
+        "//reactors:descriptor",
+        "//reactors:reactor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
+        "@googletest//:gtest",
+    ],
+)
+
+pollen_test(
+    name = "dns_test",
+    size = "medium",
+    srcs = [
+        "happy_eyeballs_test.cc",
+        "resolver_test.cc",
+    ],
+    target_compatible_with = ["@platforms//os:linux"],
+    deps = [
+        ":dns",
+        ":test_servers",
+        "//:pollen",
+        "//bench:child_process",
+        "//conformance:fixture",
+        "//conformance:programs",
+        "//conformance:support",
+        "//reactors:errno_status",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
     ],
 )
