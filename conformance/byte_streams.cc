@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -63,17 +64,23 @@ TEST_P(Conformance, BufferedLinesAndWritesDoNotStarveALaterBranch) {
     while (in.buffered().size() < 2000) (co_await in.Fill()).value();
     const auto ready = [] { return PollFn([](Context&) { return Ready(); }); };
     std::string line;
+    std::array<char, 1> byte{};
+    size_t after_lines = 0;
     size_t after_reads = 0;
     size_t after_writes = 0;
-    for (int i = 0; i < 1000; ++i) {
-      after_reads += (co_await Select(in.ReadLine(line), ready())).index();
+    for (int i = 0; i < 500; ++i) {
+      after_lines += (co_await Select(in.ReadLine(line), ready())).index();
+    }
+    for (int i = 0; i < 500; ++i) {
+      after_reads += (co_await Select(in.Read(byte), ready())).index();
     }
     for (int i = 0; i < 1000; ++i) {
       after_writes += (co_await Select(out.WriteAll("x"), ready())).index();
     }
+    EXPECT_GT(after_lines, 0);
     EXPECT_GT(after_reads, 0);
     EXPECT_GT(after_writes, 0);
-    EXPECT_EQ(in.buffered().size(), 1000 + after_reads);
+    EXPECT_EQ(in.buffered().size(), 1000 + after_lines + after_reads);
     EXPECT_EQ(out.buffered().size(), 1000 - after_writes);
   });
 }
@@ -123,16 +130,29 @@ TEST_P(Conformance, ARelayPassesAHalfCloseOnAndKeepsTheOtherWayOpen) {
   });
 }
 
-TEST_P(Conformance, ARelayDoesNotTurnAResetIntoACleanEnd) {
+TEST_P(Conformance, ARelayThatFailsOrIsDroppedPassesOnAResetAndNotAnEnd) {
   BlockOn([]() -> Async<void> {
-    Connection broken = co_await Connect();
-    auto [relay_end, far] = UnixStream::Pair().value();
-    broken.peer.Reset();
-    const auto copied =
-        co_await Timeout(kHang, CopyBidirectional(broken.stream, relay_end));
-    EXPECT_EQ(ErrnoOf(copied.status()), ECONNRESET);
-    auto read = far.ReadChunk();
-    EXPECT_FALSE(co_await PollOnce(read));
+    TcpListener listener = co_await Listen();
+    for (const bool fails : {true, false}) {
+      Connection server = co_await Connect();
+      TcpStream client =
+          (co_await TcpStream::Connect(listener.local_address())).value();
+      {
+        BufReader near((co_await listener.Accept()).value());
+        near.Unread("after the header");
+        auto relay = CopyBidirectional(near, server.stream);
+        if (fails) {
+          server.peer.Reset();
+          EXPECT_TRUE(absl::IsUnavailable(
+              (co_await Timeout(kHang, std::move(relay))).status()));
+        } else {
+          EXPECT_FALSE(co_await PollOnce(relay));
+        }
+      }
+
+      EXPECT_EQ(ErrnoOf((co_await Timeout(kHang, client.ReadChunk())).status()),
+                ECONNRESET);
+    }
   });
 }
 
@@ -140,37 +160,70 @@ TEST_P(Conformance, ARelayDeliversTheLastWordsOfAPeerThatStoppedReading) {
   BlockOn([]() -> Async<void> {
     auto [client, a] = UnixStream::Pair().value();
     auto [b, server] = UnixStream::Pair().value();
-    EXPECT_EQ(co_await client.WriteAll("unwanted"), absl::OkStatus());
     ::shutdown(b.native_handle(), SHUT_WR);
-    auto relay = CopyBidirectional(a, b);
-    EXPECT_FALSE(co_await PollOnce(relay));
+    auto relay = Spawn(CopyBidirectional(a, b));
+    // The client reads nothing until it has sent more than the buffers hold.
+    const std::string upload = Pattern(2'000'000);
+    EXPECT_EQ(co_await Timeout(kHang, client.WriteAll(upload)),
+              absl::OkStatus());
     EXPECT_EQ(co_await server.WriteAll("too large"), absl::OkStatus());
     EXPECT_EQ(co_await server.Shutdown(), absl::OkStatus());
-    EXPECT_EQ(ErrnoOf((co_await relay).status()), EPIPE);
+    EXPECT_EQ(ErrnoOf((co_await Timeout(kHang, relay)).status()), EPIPE);
     EXPECT_EQ((co_await Timeout(kHang, ReadToEnd(client, 100))).value(),
               "too large");
   });
 }
 
-TEST_P(Conformance, ARelayTimesOutOnlyWhenNeitherWayHasMoved) {
+// Moves a little at a time, by reads or out of its buffer, and then stalls.
+struct Trickle {
+  Async<absl::StatusOr<size_t>> Read(std::span<char> buffer) {
+    co_await Sleep(reads-- > 0 ? absl::Milliseconds(4)
+                               : absl::InfiniteDuration());
+    moved_at = Now();
+    buffer[0] = 'x';
+    co_return 1;
+  }
+  size_t unsent_bytes() {
+    if (unsent == 0) return 0;
+    moved_at = Now();
+    return unsent--;
+  }
+  static Async<absl::StatusOr<size_t>> Write(std::string_view bytes) {
+    co_return bytes.size();
+  }
+  static Async<absl::Status> Flush() { co_return absl::OkStatus(); }
+  static Async<absl::Status> Shutdown() { return Flush(); }
+
+  int reads = 0;
+  size_t unsent = 0;
+  Instant moved_at = Now();
+};
+
+TEST_P(Conformance, ARelayTimesOutOnlyWhenNothingHasMoved) {
   BlockOn([]() -> Async<void> {
-    const absl::Duration limit = absl::Milliseconds(20);
-    for (const bool forwards : {true, false}) {
-      auto [client, a] = UnixStream::Pair().value();
-      auto [b, server] = UnixStream::Pair().value();
-      auto relay = CopyBidirectional(a, b, limit);
-      if (co_await PollOnce(relay)) continue;  // A loaded machine.
-      co_await Sleep(limit / 2);
-      EXPECT_EQ(co_await (forwards ? client : server).WriteAll("x"),
-                absl::OkStatus());
-      // So that the relay cannot meet its deadline before the byte.
-      co_await Sleep(limit / 4);
-      const Instant before = Now();
-      const absl::Status status = (co_await relay).status();
-      EXPECT_EQ(status, absl::DeadlineExceededError(
-                            "no bytes moved either way for 20ms"));
-      EXPECT_GE(Now() - before, limit);
+    const absl::Duration limit = absl::Milliseconds(10);
+    for (const Trickle& start : {Trickle{.reads = 3}, Trickle{.unsent = 6}}) {
+      for (const bool forwards : {true, false}) {
+        Trickle moving = start;
+        Trickle silent;
+        const auto copied = co_await CopyBidirectional(
+            forwards ? moving : silent, forwards ? silent : moving, limit);
+        EXPECT_EQ(copied.status(), absl::DeadlineExceededError(
+                                       "no bytes moved either way for 10ms"));
+        EXPECT_GE(Now() - moving.moved_at, limit);
+      }
     }
+  });
+}
+
+TEST_P(Conformance, UnsentBytesAreThoseThatThePeerHasYetToTake) {
+  BlockOn([]() -> Async<void> {
+    Connection link = co_await Connect();
+    const std::string bytes(32 << 20, 'x');
+    const size_t sent = (co_await link.stream.Write(bytes)).value();
+    EXPECT_GT(link.stream.unsent_bytes(), 0);
+    EXPECT_EQ(link.peer.Receive(sent).size(), sent);
+    co_await Until([&] { return link.stream.unsent_bytes() == 0; });
   });
 }
 
@@ -238,12 +291,12 @@ TEST_P(Conformance, TheBacklogReachesTheKernel) {
 }
 #endif
 
-TEST_P(Conformance, AnAbortIsAnErrorToThePeerAndNotAnEnd) {
+TEST_P(Conformance, AResetOnCloseIsAnErrorToThePeerAndNotAnEnd) {
   BlockOn([]() -> Async<void> {
     TcpListener listener = co_await Listen();
     TcpStream client =
         (co_await TcpStream::Connect(listener.local_address())).value();
-    (co_await listener.Accept()).value().Abort();
+    (co_await listener.Accept()).value().ResetOnClose();
     EXPECT_EQ(ErrnoOf((co_await Timeout(kHang, client.ReadChunk())).status()),
               ECONNRESET);
   });
@@ -275,12 +328,29 @@ TEST_P(Conformance, AReleasedStreamLosesNoByteAndServesAnotherRuntime) {
   }
 }
 
+TEST_P(Conformance, ABrokenStreamIsNotReleased) {
+  BlockOn([]() -> Async<void> {
+    Connection link = co_await ConnectBusy();
+    link.peer.Reset();
+    co_await Until([&] {
+      RawAddress peer;
+      return ::getpeername(link.stream.native_handle(), peer.get(),
+                           &peer.size) != 0;
+    });
+    EXPECT_EQ(ErrnoOf((co_await std::move(link.stream).Release()).status()),
+              ECONNRESET);
+  });
+}
+
 TEST_P(Conformance, AReleasedListenerKeepsItsQueue) {
   BlockOn([]() -> Async<void> {
     TcpListener listener = co_await Listen();
     const SocketAddress address = listener.local_address();
     EXPECT_FALSE(
         (co_await Timeout(absl::Milliseconds(1), listener.Accept())).ok());
+    const int off = 0;
+    ::setsockopt(listener.native_handle(), IPPROTO_TCP, TCP_NODELAY, &off,
+                 sizeof(off));
     Peer early(address);
     Descriptor descriptor =
         (co_await Timeout(kHang, std::move(listener).Release())).value();
@@ -290,7 +360,9 @@ TEST_P(Conformance, AReleasedListenerKeepsItsQueue) {
     EXPECT_EQ(adopted.local_address(), address);
     EXPECT_NE(::fcntl(adopted.native_handle(), F_GETFL) & O_NONBLOCK, 0);
     EXPECT_EQ(::fcntl(adopted.native_handle(), F_GETFD), FD_CLOEXEC);
-    EXPECT_TRUE((co_await Timeout(kHang, adopted.Accept())).ok());
+    const TcpStream queued =
+        (co_await Timeout(kHang, adopted.Accept())).value();
+    EXPECT_NE(OptionOf(queued.native_handle(), IPPROTO_TCP, TCP_NODELAY), 0);
     auto accept = Spawn(adopted.Accept());
     Peer late(address);
     EXPECT_TRUE((co_await Timeout(kHang, accept)).ok());

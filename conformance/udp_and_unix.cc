@@ -172,6 +172,7 @@ Async<void> ExpectUnixEcho(std::string path) {
   EXPECT_EQ(listener.path(), path);
   auto accept = Spawn(listener.Accept());
   UnixStream client = (co_await UnixStream::Connect(path)).value();
+  EXPECT_EQ(client.peer_credentials().value().user, ::geteuid());
   auto [in, out] = (co_await Timeout(kHang, accept)).value().Split();
   const std::string bytes = Pattern(1'000'000);
   auto echo = Spawn(Copy(in, out));
@@ -203,6 +204,8 @@ TEST_P(Conformance, AUnixListenerRemovesNoFileButItsOwn) {
   }
   EXPECT_EQ(ErrnoOf(BlockOn(UnixListener::Bind(path)).status()), EADDRINUSE);
   EXPECT_TRUE(std::filesystem::remove(path));
+  (void)BlockOn(UnixListener::Bind(path)).value().Release();
+  EXPECT_FALSE(std::filesystem::exists(path));
   {
     Descriptor released =
         BlockOn(BlockOn(UnixListener::Bind(path)).value().Release()).value();
@@ -253,6 +256,26 @@ TEST_P(Conformance, AUnixReadThatStopsAtAncillaryDataIsNotTheLast) {
 }
 
 #ifdef __linux__
+TEST_P(Conformance, AUnixStreamDroppedWithInputUnreadIsAnErrorToItsPeer) {
+  BlockOn([]() -> Async<void> {
+    auto [near, far] = UnixStream::Pair().value();
+    {
+      UnixStream dropped = std::move(near);
+      for (int i = 0; i < 3; ++i) {  // Invites a reactor to receive ahead.
+        EXPECT_EQ(co_await far.WriteAll("hi"), absl::OkStatus());
+        EXPECT_TRUE((co_await Timeout(kHang, dropped.ReadChunk())).ok());
+        EXPECT_FALSE(
+            (co_await Timeout(absl::Milliseconds(1), dropped.ReadChunk()))
+                .ok());
+      }
+      EXPECT_EQ(co_await far.WriteAll("unread"), absl::OkStatus());
+      co_await Sleep(absl::Milliseconds(1));
+    }
+    EXPECT_EQ(ErrnoOf((co_await Timeout(kHang, far.ReadChunk())).status()),
+              ECONNRESET);
+  });
+}
+
 TEST_P(Conformance, AnAbstractNameMayFillTheAddress) {
   std::string name = "@" + SocketPath();
   name.resize(107, 'x');

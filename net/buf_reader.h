@@ -8,7 +8,11 @@
 // buffer grows with the bytes that arrive, never with a size that a peer only
 // claims, and shrinks again.
 //
-// Threads: one operation at a time. Lifetime: it must outlive its futures, and
+// Around a ByteStream it is one too, and passes writes straight on. So after a
+// header it can go whole to CopyBidirectional or TLS, with what it has
+// buffered.
+//
+// Threads: one read at a time. Lifetime: it must outlive its futures, and
 // not be moved meanwhile. Dropping it loses buffered().
 
 #ifndef POLLEN_NET_BUF_READER_H_
@@ -24,15 +28,16 @@
 #include "absl/status/statusor.h"
 #include "pollen/future/async.h"
 #include "pollen/future/internal/misuse.h"
-#include "pollen/future/status_macros.h"
 #include "pollen/net/byte_stream.h"
 #include "pollen/net/internal/byte_queue.h"
+#include "pollen/net/internal/forwards_writes.h"
 #include "pollen/net/internal/scans.h"
 
 namespace pollen {
 
 template <Reader R>
-class BufReader {
+class BufReader : public internal::ForwardsWrites<BufReader<R>,
+                                                  std::remove_reference_t<R>> {
  public:
   static constexpr size_t kDefaultCapacity = size_t{16} << 10;
   static constexpr size_t kDefaultLimit = size_t{64} << 10;
@@ -42,19 +47,17 @@ class BufReader {
 
   // As for any Reader.
   Async<absl::StatusOr<size_t>> Read(std::span<char> target) {
-    if (buffer_.empty() && !target.empty()) {
-      if (target.size() >= buffer_.usual_capacity())
-        co_return co_await reader_.Read(target);
-      POLLEN_CO_RETURN_IF_ERROR((co_await Fill()).status());
+    if (buffer_.empty() && target.size() >= buffer_.usual_capacity()) {
+      co_return co_await reader_.Read(target);
     }
-    const size_t count = buffered().copy(target.data(), target.size());
-    buffer_.Pop(count);
-    co_return count;
+    co_return co_await Scan(internal::SomeScan{target});
   }
 
-  // Puts the next line in `line`, without its LF or CRLF; the last may have
-  // neither. Gives absl::StatusOr<bool>: false at the end of the stream, and
-  // kResourceExhausted as soon as the line is over `limit` bytes.
+  // Puts the next line in `line`, without its LF or CRLF. Gives
+  // absl::StatusOr<bool>: false at the end of the stream, and
+  // kResourceExhausted as soon as the line is over `limit` bytes. A last line
+  // needs no ending, so where a cut line must not pass for a whole one, use
+  // ReadUntil.
   auto ReadLine(std::string& line, size_t limit = kDefaultLimit) {
     return Scan(internal::LineScan{.line = &line, .limit = limit});
   }
@@ -91,10 +94,16 @@ class BufReader {
     buffer_.Pop(count);
   }
 
+  // Puts `bytes` in front of buffered(), to be read next.
+  void Unread(std::string_view bytes) { buffer_.PushFront(bytes); }
+
   // Reading from it directly would pass over buffered().
   R& inner() { return reader_; }
 
  private:
+  friend class internal::ForwardsWrites<BufReader, std::remove_reference_t<R>>;
+  R& writer() { return reader_; }
+
   template <typename S>
   internal::ScanFuture<std::remove_reference_t<R>, S> Scan(S scan) {
     return {reader_, buffer_, std::move(scan)};

@@ -5,8 +5,7 @@
 //   Read(buffer)   gives how many bytes it put in `buffer`. Zero is the end of
 //                  the stream, or an empty buffer.
 //                  If dropped: nothing is lost.
-//   Write(bytes)   gives how many it took: at least one, unless there were
-//   none.
+//   Write(bytes)   gives how many it took, which is zero only if given none.
 //                  If dropped: it took none.
 //   Flush()        passes on all that the writer holds back.
 //   Shutdown()     flushes, and ends the stream for whoever reads it.
@@ -24,10 +23,12 @@
 
 #include <concepts>
 #include <cstddef>
+#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -109,6 +110,20 @@ Async<absl::Status> WriteAll(W& writer,
   }
   co_return absl::OkStatus();
 }
+
+// The same for `WriteAll(out, {header, body})`. Bare pointers are refused,
+// since two of them would also spell one range.
+template <Writer W>
+Async<absl::Status> WriteAll(W& writer,
+                             std::initializer_list<std::string_view> pieces) {
+  return
+      [](W& writer, std::vector<std::string_view> kept) -> Async<absl::Status> {
+        co_return co_await WriteAll(writer,
+                                    std::span<const std::string_view>(kept));
+      }(writer, pieces);
+}
+template <Writer W>
+void WriteAll(W& writer, std::initializer_list<const char*> pieces) = delete;
 
 // Gives the rest of the stream, or kResourceExhausted as soon as that is over
 // `limit` bytes. If dropped, or on an error: what it had read is lost.

@@ -92,7 +92,13 @@ struct VectoredMock : Mock {
 };
 
 static_assert(ByteStream<Mock>);
-static_assert(Reader<BufReader<Mock>> && !Writer<BufReader<Mock>>);
+static_assert(ByteStream<BufReader<Mock&>> &&
+              !Writer<BufReader<ReadHalf<Mock>>>);
+
+template <typename W>
+concept TakesBarePointers =
+    requires(W& writer) { WriteAll(writer, {"a", "b"}); };
+static_assert(!TakesBarePointers<Mock>);
 static_assert(Writer<BufWriter<Mock&>> && !Reader<BufWriter<Mock&>>);
 static_assert(Reader<ReadHalf<Mock>> && Writer<WriteHalf<Mock>>);
 
@@ -226,6 +232,43 @@ TEST_F(ByteStreamTest, ALargeReadPassesTheBufferByOnlyWhenItIsEmpty) {
   EXPECT_EQ(std::string_view(buffer.data(), 10), "efghijklmn");
 }
 
+TEST_F(ByteStreamTest, UnreadBytesComeFirst) {
+  BufReader in(Mock{.input = "cd\n"}, 4);
+  in.Unread("");
+  in.Unread("b");
+  EXPECT_EQ(Finish(in.Fill()).value(), 3);
+  const std::string_view seen = in.buffered();
+  in.Consume(2);
+  in.Unread(seen.substr(0, 2));
+  in.Unread("a long a");
+  EXPECT_THAT(Lines(in), ElementsAre("a long abcd"));
+}
+
+TEST_F(ByteStreamTest, AWithdrawnReadFreesTheReaderAndAPendingOneDoesNot) {
+  Mock peer{.input = "skip", .ended = false};
+  BufReader in(peer, 4);
+  std::string line;
+  auto waiting = in.ReadLine(line);
+  EXPECT_TRUE(IsPending(waiting));
+  EXPECT_DEATH(IsPendingThenDropped(in.Fill()), "another read was pending");
+  Withdraw(waiting);
+  peer.input += "pedx\nmore\n";
+  EXPECT_EQ(Finish(in.ReadExact(7)).value(), "skipped");
+  EXPECT_TRUE(Finish(waiting).value());
+  EXPECT_EQ(line, "x");
+}
+
+TEST_F(ByteStreamTest, HalvesReuniteOnlyWithEachOther) {
+  auto one = Split(VectoredMock{});
+  auto other = Split(VectoredMock{});
+  const std::string body = "body";
+  EXPECT_EQ(Finish(WriteAll(one.writer, {"head ", body})), absl::OkStatus());
+  EXPECT_EQ(Reunite(std::move(one.reader), std::move(one.writer)).output,
+            "head body");
+  EXPECT_DEATH(Reunite(Split(VectoredMock{}).reader, std::move(other.writer)),
+               "two streams");
+}
+
 TEST(ByteQueue, GrowsByDoublingAndShrinksAgain) {
   internal::ByteQueue queue(64);
   size_t moved = 0;
@@ -330,8 +373,8 @@ TEST_F(ByteStreamTest, AStreamLivesUntilItsSecondHalfIsDropped) {
   }
   const std::array<std::string_view, 2> pieces = {"o", "ut"};
   EXPECT_EQ(Finish(WriteAll(writer, pieces)), absl::OkStatus());
-  EXPECT_EQ(writer.stream().output, "out");
-  EXPECT_EQ(writer.stream().writes, 1);
+  EXPECT_EQ(writer.inner().output, "out");
+  EXPECT_EQ(writer.inner().writes, 1);
   EXPECT_EQ(token.use_count(), 2);
   {
     const auto dropped = std::move(writer);

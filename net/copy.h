@@ -15,6 +15,8 @@
 #include <utility>
 #include <variant>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -30,11 +32,14 @@
 namespace pollen {
 namespace internal {
 
+inline constexpr size_t kCopySize = size_t{64} << 10;
+
 // One direction of a copy.
 struct Flow {
   uint64_t count = 0;
   Instant moved_at = Now();
   absl::Status write_error = absl::OkStatus();
+  bool ended = false;
 };
 
 template <Writer W>
@@ -50,7 +55,7 @@ Async<bool> PassOn(std::string_view piece, W& to, Flow& flow) {
 // Gives the reader's error. It leaves the writer's in `flow`.
 template <Reader R, Writer W>
 Async<absl::Status> Pump(R& from, W& to, Flow& flow) {
-  [[maybe_unused]] ByteQueue buffer(size_t{64} << 10);
+  [[maybe_unused]] ByteQueue buffer(kCopySize);
   for (bool more = true; more;) {
     if constexpr (requires { from.ReadChunk(); }) {
       POLLEN_CO_ASSIGN_OR_RETURN(const auto chunk, co_await from.ReadChunk());
@@ -67,14 +72,50 @@ Async<absl::Status> Pump(R& from, W& to, Flow& flow) {
 }
 
 template <Reader R, Writer W>
-Async<absl::Status> PumpAndShutdown(R& from, W& to, Flow& flow) {
+Async<absl::Status> Relay(R& from, W& to, Flow& flow, Flow& opposite) {
   POLLEN_CO_RETURN_IF_ERROR(co_await Pump(from, to, flow));
   if (flow.write_error.ok()) flow.write_error = co_await to.Shutdown();
-  co_return absl::OkStatus();
+  flow.ended = true;
+  if (opposite.ended) co_return opposite.write_error;
+  if (flow.write_error.ok()) co_return absl::OkStatus();
+  // A sender that is left blocked might never read the opposite direction.
+  for (ByteQueue bin(kCopySize);;) {
+    POLLEN_CO_ASSIGN_OR_RETURN(const size_t count,
+                               co_await from.Read(bin.MakeRoom()));
+    if (count == 0) co_return absl::OkStatus();
+  }
 }
 
-// Gives kDeadlineExceeded once neither flow has moved for `limit`.
-Async<absl::Status> UntilIdle(Flow& one, Flow& other, absl::Duration limit);
+// The socket under any layers of buffers and TLS.
+template <typename S>
+auto& Innermost(S& stream) {
+  if constexpr (requires { stream.inner(); }) {
+    return Innermost(stream.inner());
+  } else {
+    return stream;
+  }
+}
+
+template <typename S>
+size_t UnsentBytes([[maybe_unused]] S& stream) {
+  if constexpr (requires { stream.unsent_bytes(); })
+    return stream.unsent_bytes();
+  return 0;
+}
+
+template <typename S>
+void ResetIfCutShort([[maybe_unused]] S& to,
+                     [[maybe_unused]] const Flow& flow) {
+  if constexpr (requires { to.ResetOnClose(); }) {
+    if (!flow.ended) to.ResetOnClose();
+  }
+}
+
+// Gives kDeadlineExceeded once, for `limit`, neither flow has moved and
+// `unsent` has not changed.
+Async<absl::Status> UntilIdle(Flow& one, Flow& other,
+                              absl::FunctionRef<size_t()> unsent,
+                              absl::Duration limit);
 
 }  // namespace internal
 
@@ -95,19 +136,31 @@ struct Copied {
 // Copies both ways at once. When one side ends, it shuts the other down, and
 // the opposite direction goes on. It finishes when both have ended.
 //
-// A failed read ends it at once, and shuts nothing down, since the stream did
-// not end cleanly. A failed write is reported after the opposite direction has
-// ended, so the last words of a peer that stopped reading still arrive. If no
-// read or write finishes for `idle_timeout`, it gives kDeadlineExceeded.
+// A failed read ends it at once. After a failed write it discards that
+// direction, and still passes on the last words of the peer that stopped
+// reading. If no bytes move for `idle_timeout`, not even out of a socket's
+// buffer to a slow reader, it gives kDeadlineExceeded.
+//
+// A cut must not pass for a clean end. So if it fails or is dropped, it calls
+// ResetOnClose on each TCP stream that it has not shut down.
 template <ByteStream A, ByteStream B>
 Async<absl::StatusOr<Copied>> CopyBidirectional(
     A& a, B& b, absl::Duration idle_timeout = absl::InfiniteDuration()) {
+  using internal::Innermost;
   internal::Flow a_to_b;
   internal::Flow b_to_a;
-  const auto first =
-      co_await Select(TryJoin(internal::PumpAndShutdown(a, b, a_to_b),
-                              internal::PumpAndShutdown(b, a, b_to_a)),
-                      internal::UntilIdle(a_to_b, b_to_a, idle_timeout));
+  const absl::Cleanup tell_peers = [&] {
+    internal::ResetIfCutShort(Innermost(b), a_to_b);
+    internal::ResetIfCutShort(Innermost(a), b_to_a);
+  };
+  const auto unsent = [&] {
+    return internal::UnsentBytes(Innermost(a)) +
+           internal::UnsentBytes(Innermost(b));
+  };
+  const auto first = co_await Select(
+      TryJoin(internal::Relay(a, b, a_to_b, b_to_a),
+              internal::Relay(b, a, b_to_a, a_to_b)),
+      internal::UntilIdle(a_to_b, b_to_a, unsent, idle_timeout));
   POLLEN_CO_RETURN_IF_ERROR(a_to_b.write_error);
   POLLEN_CO_RETURN_IF_ERROR(b_to_a.write_error);
   POLLEN_CO_RETURN_IF_ERROR(first.index() == 0 ? std::get<0>(first)

@@ -14,13 +14,12 @@
 
 #include <memory>
 #include <span>
-#include <string_view>
-#include <type_traits>
 #include <utility>
 
 #include "pollen/future/internal/block_pool.h"
 #include "pollen/future/internal/misuse.h"
 #include "pollen/net/byte_stream.h"
+#include "pollen/net/internal/forwards_writes.h"
 
 namespace pollen {
 namespace internal {
@@ -32,11 +31,8 @@ class Half {
   Half(Half&&) noexcept = default;
   Half& operator=(Half&&) noexcept = default;
 
-  // For its addresses and the like.
-  const S& stream() const { return shared(); }
-
- protected:
-  S& shared() const {
+  // The whole stream, for its addresses and options.
+  S& inner() const {
     if (stream_ == nullptr) {
       Misuse(
           "half of a stream was used after it was moved from. Use its new "
@@ -56,30 +52,24 @@ class ReadHalf : public internal::Half<S> {
  public:
   using internal::Half<S>::Half;
 
-  auto Read(std::span<char> buffer) { return this->shared().Read(buffer); }
+  auto Read(std::span<char> buffer) { return this->inner().Read(buffer); }
   auto ReadChunk()
     requires requires(S& stream) { stream.ReadChunk(); }
   {
-    return this->shared().ReadChunk();
+    return this->inner().ReadChunk();
   }
 };
 
 template <typename S>
-class WriteHalf : public internal::Half<S> {
+class WriteHalf : public internal::Half<S>,
+                  public internal::ForwardsWrites<WriteHalf<S>, S> {
  public:
-  using internal::Half<S>::Half;
+  explicit WriteHalf(std::shared_ptr<S> stream)
+      : internal::Half<S>(std::move(stream)) {}
 
-  auto Write(std::string_view bytes) { return this->shared().Write(bytes); }
-  auto WriteVectored(std::span<const std::string_view> pieces)
-    requires requires(S& stream) { stream.WriteVectored(pieces); }
-  {
-    return this->shared().WriteVectored(pieces);
-  }
-  auto WriteAll(std::string_view bytes) {
-    return pollen::WriteAll(this->shared(), bytes);
-  }
-  auto Flush() { return this->shared().Flush(); }
-  auto Shutdown() { return this->shared().Shutdown(); }
+ private:
+  friend class internal::ForwardsWrites<WriteHalf, S>;
+  S& writer() { return this->inner(); }
 };
 
 template <typename S>
@@ -92,6 +82,16 @@ template <ByteStream S>
 Halves<S> Split(S stream) {
   auto shared = internal::MakePooledShared<S>(std::move(stream));
   return {ReadHalf<S>(shared), WriteHalf<S>(shared)};
+}
+
+// Gives the stream back. Neither half may have an operation pending.
+template <typename S>
+S Reunite(ReadHalf<S> reader, WriteHalf<S> writer) {
+  if (&reader.inner() != &writer.inner()) {
+    internal::Misuse(
+        "Reunite was given halves of two streams. Pass those of one Split.");
+  }
+  return std::move(reader.inner());
 }
 
 }  // namespace pollen

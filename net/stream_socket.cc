@@ -1,5 +1,9 @@
 #include "pollen/net/stream_socket.h"
 
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+#include <cstddef>
 #include <memory>
 #include <utility>
 
@@ -16,6 +20,18 @@ Async<absl::StatusOr<ReleasedStream>> StreamSocket::Release(
       released.descriptor,
       co_await internal::Surrender(std::move(socket), &released.unread));
   co_return released;
+}
+
+size_t StreamSocket::unsent_bytes() const {
+  int count = 0;
+#if defined(__linux__)
+  ::ioctl(native_handle(), TIOCOUTQ, &count);
+#elif defined(__APPLE__)
+  count = internal::GetOption(native_handle(), SO_NWRITE);
+#else
+  ::ioctl(native_handle(), FIONWRITE, &count);
+#endif
+  return count;
 }
 
 }  // namespace pollen

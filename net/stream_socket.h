@@ -12,6 +12,8 @@
 #ifndef POLLEN_NET_STREAM_SOCKET_H_
 #define POLLEN_NET_STREAM_SOCKET_H_
 
+#include <cstddef>
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <string>
@@ -29,8 +31,8 @@ namespace pollen {
 
 struct ReleasedStream {
   Descriptor descriptor;  // Non-blocking.
-  // A reactor may receive ahead of the reader. These bytes come before those
-  // that the descriptor gives.
+  // On TCP, io_uring receives ahead of the reader. These bytes come before
+  // those that the descriptor gives; see BufReader::Unread.
   std::string unread;
 };
 
@@ -68,8 +70,11 @@ class StreamSocket {
     return {socket(), bytes};
   }
 
+  // Two pointers would be read as one range. For pieces, see byte_stream.h.
+  void WriteAll(std::initializer_list<const char*>) = delete;
+
   // Gives absl::Status. A plain socket buffers nothing, so this never waits.
-  internal::WriteAllFuture Flush() { return WriteAll({}); }
+  internal::WriteAllFuture Flush() { return {socket(), {}}; }
 
   // Gives absl::Status. Ends the writing side: the peer reads what was sent and
   // then the end of the stream. Reading goes on.
@@ -83,6 +88,9 @@ class StreamSocket {
   Async<absl::StatusOr<ReleasedStream>> Release() && {
     return Release(std::move(socket_));
   }
+
+  // About how much of what was written the peer has yet to take.
+  size_t unsent_bytes() const;
 
   // For setsockopt and the like. Do not read, write or close it.
   int native_handle() const { return socket().fd(); }

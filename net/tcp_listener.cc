@@ -54,8 +54,12 @@ Async<absl::StatusOr<TcpStream>> TcpListener::AcceptOn(Socket& listener) {
   NewSocket accepted;
   POLLEN_CO_RETURN_IF_ERROR(co_await internal::AcceptOn(listener, accepted));
   const SocketAddress peer = SocketAddress::FromRaw(accepted.address);
-  co_return TcpStream(
+  TcpStream stream(
       std::make_unique<TcpStream::Socket>(std::move(accepted), peer));
+  // What queued before Adopt has not inherited it.
+  if (listener.protocol() != Protocol::kTcp)
+    stream.SetNoDelay(true).IgnoreError();
+  co_return stream;
 }
 
 }  // namespace pollen

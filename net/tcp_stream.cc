@@ -71,11 +71,9 @@ absl::StatusOr<TcpStream> TcpStream::Adopt(Descriptor&& descriptor) {
                                             SocketAddress::FromRaw(peer)));
 }
 
-void TcpStream::Abort() && {
-  const TcpStream last = std::move(*this);
+void TcpStream::ResetOnClose() {
   const linger reset{.l_onoff = 1, .l_linger = 0};
-  ::setsockopt(last.native_handle(), SOL_SOCKET, SO_LINGER, &reset,
-               sizeof(reset));
+  ::setsockopt(native_handle(), SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
 }
 
 absl::Status TcpStream::SetNoDelay(bool on) {

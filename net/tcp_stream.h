@@ -42,9 +42,10 @@ class TcpStream : public StreamSocket {
   // See split.h.
   Halves<TcpStream> Split() && { return pollen::Split(std::move(*this)); }
 
-  // Closes with a reset: the peer gets an error instead of a clean end, and
-  // what it has not yet received is lost. No operation may be pending.
-  void Abort() &&;
+  // Makes dropping it a reset: the peer gets an error instead of a clean end,
+  // and what it has not yet received is lost.
+  void ResetOnClose();
+  void Abort() && { TcpStream(std::move(*this)).ResetOnClose(); }
 
   // On by default, so small writes leave at once.
   absl::Status SetNoDelay(bool on);
@@ -61,6 +62,7 @@ class TcpStream : public StreamSocket {
   friend class TcpListener;
 
   class Socket final : public internal::NamedSocket<SocketAddress> {
+   public:
     using NamedSocket::NamedSocket;
     Protocol protocol() const override { return Protocol::kTcp; }
   };

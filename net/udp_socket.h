@@ -8,7 +8,8 @@
 // receive at once. It belongs to the runtime that first polls it; after that
 // runtime has ended, every operation gives kFailedPrecondition. Lifetime: it
 // must outlive its futures, though it may be moved meanwhile, and so must the
-// buffers given to them. Dropping it frees the port.
+// buffers given to them. Dropping it frees the port: for the next Bind at once,
+// and on io_uring for other processes a moment later.
 
 #ifndef POLLEN_NET_UDP_SOCKET_H_
 #define POLLEN_NET_UDP_SOCKET_H_
@@ -93,7 +94,7 @@ class UdpSocket {
     return {socket(), bytes, to, is_ipv6_};
   }
 
-  // From now on it receives only from `peer`, and Send sends there.
+  // From now on only datagrams from `peer` are let in, and Send sends there.
   Async<absl::Status> Connect(SocketAddress peer);
   internal::SendToFuture Send(std::string_view bytes) {
     return {socket(), bytes, std::nullopt, is_ipv6_};

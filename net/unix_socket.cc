@@ -6,6 +6,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <cstddef>
 #include <cstring>
 #include <memory>
@@ -64,8 +66,8 @@ absl::StatusOr<RawAddress> ToRaw(std::string_view path) {
 
 std::string NameOf(const RawAddress& raw) {
   std::string_view path(reinterpret_cast<const char*>(&raw.storage), raw.size);
-  if (path.size() <= kPathOffset + 1) return kUnnamed;
-  path.remove_prefix(kPathOffset);
+  path.remove_prefix(std::min(kPathOffset, path.size()));
+  if (path.find_first_not_of('\0') == path.npos) return kUnnamed;
   const std::string_view mark = path.starts_with('\0') ? "@" : "";
   path.remove_prefix(mark.size());
   return absl::StrCat(mark, path.substr(0, path.find('\0')));
@@ -83,11 +85,9 @@ Async<absl::StatusOr<UnixStream>> UnixStream::Connect(std::string path) {
     if (result != kWouldBlock)
       co_return internal::IoError(result, "connect to", path);
   }
-  UnixStream stream(
+  // There is no handshake to wait for.
+  co_return UnixStream(
       std::make_unique<UnixSocket>(std::move(socket), std::move(path)));
-  POLLEN_CO_RETURN_IF_ERROR(
-      co_await internal::FinishConnecting(stream.socket()));
-  co_return stream;
 }
 
 absl::StatusOr<UnixPair> UnixStream::Pair() {
@@ -107,6 +107,22 @@ absl::StatusOr<UnixStream> UnixStream::Adopt(Descriptor&& descriptor) {
                                internal::SocketKind::kUnixStream));
   return UnixStream(
       std::make_unique<UnixSocket>(std::move(descriptor), NameOf(peer)));
+}
+
+absl::StatusOr<Credentials> UnixStream::peer_credentials() const {
+#ifdef __linux__
+  ucred peer{};
+  socklen_t size = sizeof(peer);
+  const int result =
+      ::getsockopt(native_handle(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  const Credentials credentials{.user = peer.uid, .group = peer.gid};
+#else
+  Credentials credentials{};
+  const int result =
+      ::getpeereid(native_handle(), &credentials.user, &credentials.group);
+#endif
+  if (result != 0) return socket().Check(-errno, "get the credentials of");
+  return credentials;
 }
 
 struct UnixListener::File {
@@ -152,8 +168,11 @@ absl::StatusOr<UnixListener> UnixListener::Adopt(Descriptor&& descriptor) {
 }
 
 Async<absl::StatusOr<Descriptor>> UnixListener::Release() && {
-  if (file_ != nullptr) file_->keep = true;
-  return internal::Surrender(std::move(socket_));
+  return [](UnixListener self) -> Async<absl::StatusOr<Descriptor>> {
+    auto descriptor = co_await internal::Surrender(std::move(self.socket_));
+    if (self.file_ != nullptr) self.file_->keep = descriptor.ok();
+    co_return descriptor;
+  }(std::move(*this));
 }
 
 Async<absl::StatusOr<UnixStream>> UnixListener::AcceptOn(Socket& listener) {

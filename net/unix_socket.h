@@ -11,6 +11,8 @@
 #ifndef POLLEN_NET_UNIX_SOCKET_H_
 #define POLLEN_NET_UNIX_SOCKET_H_
 
+#include <sys/types.h>
+
 #include <memory>
 #include <string>
 #include <utility>
@@ -27,6 +29,11 @@ namespace pollen {
 
 struct UnixPair;
 
+struct Credentials {
+  uid_t user;
+  gid_t group;
+};
+
 class UnixStream : public StreamSocket {
  public:
   // On Linux it waits while the listener's queue is full.
@@ -42,6 +49,9 @@ class UnixStream : public StreamSocket {
 
   // See split.h.
   Halves<UnixStream> Split() && { return pollen::Split(std::move(*this)); }
+
+  // The peer's effective ids when it connected or began to listen.
+  absl::StatusOr<Credentials> peer_credentials() const;
 
  private:
   friend class UnixListener;

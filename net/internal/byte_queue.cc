@@ -33,18 +33,35 @@ std::span<char> ByteQueue::MakeRoom() {
     return room();
 
   if (oversized || capacity_ == 0 || held.size() > capacity_ / 2) {
-    const size_t capacity = std::max(usual_capacity_, 2 * held.size());
-    // NOLINTNEXTLINE(*-avoid-c-arrays)
-    auto bytes = std::make_unique_for_overwrite<char[]>(capacity);
-    std::ranges::copy(held, bytes.get());
-    bytes_ = std::move(bytes);
-    capacity_ = capacity;
+    Reallocate(std::max(usual_capacity_, 2 * held.size()));
   } else if (begin_ > 0) {
     std::ranges::copy(held, bytes_.get());
+    begin_ = 0;
+    end_ = held.size();
   }
-  begin_ = 0;
-  end_ = held.size();
   return room();
+}
+
+void ByteQueue::PushFront(std::string_view bytes) {
+  CheckNotLent();
+  if (bytes.size() > begin_) {
+    return Reallocate(std::max(usual_capacity_, bytes.size() + view().size()),
+                      bytes);
+  }
+  begin_ -= bytes.size();
+  // They may be the very bytes that were popped.
+  std::string_view::traits_type::move(bytes_.get() + begin_, bytes.data(),
+                                      bytes.size());
+}
+
+void ByteQueue::Reallocate(size_t capacity, std::string_view first) {
+  // NOLINTNEXTLINE(*-avoid-c-arrays)
+  auto bytes = std::make_unique_for_overwrite<char[]>(capacity);
+  std::ranges::copy(view(), std::ranges::copy(first, bytes.get()).out);
+  end_ = first.size() + view().size();
+  begin_ = 0;
+  bytes_ = std::move(bytes);
+  capacity_ = capacity;
 }
 
 }  // namespace pollen::internal

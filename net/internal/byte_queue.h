@@ -9,6 +9,8 @@
 #include <span>
 #include <string_view>
 
+#include "pollen/future/internal/misuse.h"
+
 namespace pollen::internal {
 
 class ByteQueue {
@@ -30,16 +32,35 @@ class ByteQueue {
   std::span<char> room() { return {bytes_.get() + end_, capacity_ - end_}; }
   void Push(size_t count) { end_ += count; }
 
+  void PushFront(std::string_view bytes);
+
+  // Marks the room as the target of a pending read, for as long as it lives.
+  struct Unmark {
+    void operator()(bool* lent) const { *lent = false; }
+  };
+  using Loan = std::unique_ptr<bool, Unmark>;
+  Loan Lend() { return Loan(&(lent_ = true)); }
+  void CheckNotLent() const {
+    if (lent_)
+      Misuse(
+          "a BufReader was read while another read was pending. Finish or drop "
+          "that one first.");
+  }
+
   // Gives room(), now at least a quarter of the capacity. Amortised O(1) a
   // byte.
   std::span<char> MakeRoom();
 
  private:
+  // Moves `first`, then what it holds, to a new block.
+  void Reallocate(size_t capacity, std::string_view first = {});
+
   size_t usual_capacity_;
   std::unique_ptr<char[]> bytes_;  // NOLINT(*-avoid-c-arrays): not zeroed.
   size_t capacity_ = 0;
   size_t begin_ = 0;
   size_t end_ = 0;
+  bool lent_ = false;
 };
 
 }  // namespace pollen::internal

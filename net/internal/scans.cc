@@ -33,11 +33,11 @@ Poll<UntilScan::Output> UntilScan::operator()(ByteQueue& buffer, bool at_end) {
     return Ready(absl::InvalidArgumentError("ReadUntil's delimiter is empty"));
   }
   const std::string_view held = buffer.view();
-  const size_t found = held.find(delimiter, searched);
+  const size_t found = held.find(delimiter, seen);
   // The last bytes may be the start of a delimiter.
-  searched = held.size() - std::min(held.size(), delimiter.size() - 1);
+  seen = held.size() - std::min(held.size(), delimiter.size() - 1);
   const bool whole = found != held.npos;
-  const size_t least = whole ? found : at_end ? held.size() : searched;
+  const size_t least = whole ? found : at_end ? held.size() : seen;
   if (least > limit) {
     return Ready(OverLimit(
         absl::StrCat("the text before \"", absl::CHexEscape(delimiter), "\""),

@@ -27,15 +27,14 @@ struct UntilScan {
 
   std::string delimiter;
   size_t limit;
-  size_t searched = 0;
+  size_t seen = 0;
 };
 
 struct LineScan {
   using Output = absl::StatusOr<bool>;
   POLLEN_INLINE Poll<Output> operator()(ByteQueue& buffer, bool at_end) {
     const std::string_view held = buffer.view();
-    const size_t newline =
-        held.find('\n', std::exchange(searched, held.size()));
+    const size_t newline = held.find('\n', std::exchange(seen, held.size()));
     const bool whole = newline != held.npos;
     std::string_view text = held.substr(0, newline);
     if (text.ends_with('\r') && (whole || !at_end)) text.remove_suffix(1);
@@ -48,7 +47,7 @@ struct LineScan {
 
   std::string* line;
   size_t limit;
-  size_t searched = 0;
+  size_t seen = 0;
 };
 
 struct ExactScan {
@@ -65,16 +64,28 @@ struct ExactIntoScan {
   std::span<char> target;
 };
 
+struct SomeScan {
+  using Output = absl::StatusOr<size_t>;
+  Poll<Output> operator()(ByteQueue& buffer, bool at_end) const {
+    if (buffer.empty() && !target.empty() && !at_end) return Pending();
+    const size_t count = buffer.view().copy(target.data(), target.size());
+    buffer.Pop(count);
+    return Poll<Output>(std::in_place, count);
+  }
+
+  std::span<char> target;
+};
+
 struct MoreScan {
   using Output = absl::StatusOr<size_t>;
   Poll<Output> operator()(ByteQueue& buffer, bool at_end) {
     const size_t size = buffer.view().size();
-    if (!before.has_value()) before = size;
-    if (size == *before && !at_end) return Pending();
-    return Poll<Output>(std::in_place, size - *before);
+    if (!seen.has_value()) seen = size;
+    if (size == *seen && !at_end) return Pending();
+    return Poll<Output>(std::in_place, size - *seen);
   }
 
-  std::optional<size_t> before = std::nullopt;
+  std::optional<size_t> seen = std::nullopt;
 };
 
 template <typename R, typename Scan>
@@ -88,12 +99,15 @@ class [[nodiscard]] ScanFuture {
   POLLEN_INLINE Poll<Output> poll(Context& cx) {
     if (reader_ == nullptr) PolledAfterReady("A BufReader's operation");
     bool at_end = false;
-    if (!read_.has_value() && cx.ShouldYield()) return Pending();
+    if (!read_.has_value()) {
+      buffer_->CheckNotLent();
+      if (cx.ShouldYield()) return Pending();
+    }
     while (true) {
       if (read_.has_value()) {
         Poll<absl::StatusOr<size_t>> count = read_->poll(cx);
         if (count.is_pending()) return Pending();
-        read_.reset();
+        EndRead();
         if (!count->ok()) {
           reader_ = nullptr;
           return Ready(Output(std::move(*count).status()));
@@ -107,17 +121,26 @@ class [[nodiscard]] ScanFuture {
         return answer;
       }
       read_.emplace(reader_->Read(buffer_->MakeRoom()));
+      loan_ = buffer_->Lend();
     }
   }
 
+  // The reader is then free for others, so what was seen no longer counts.
   void withdraw() {
-    if (read_.has_value()) Withdraw(*read_);
+    EndRead();
+    if constexpr (requires { scan_.seen; }) scan_.seen = {};
   }
 
  private:
+  void EndRead() {
+    read_.reset();
+    loan_.reset();
+  }
+
   R* reader_;
   ByteQueue* buffer_;
   Scan scan_;
+  ByteQueue::Loan loan_;
   std::optional<decltype(std::declval<R&>().Read(std::span<char>()))> read_;
 };
 

@@ -40,6 +40,7 @@ class Socket : public Pooled {
 
   // Negative for a simulated socket.
   int fd() const { return fd_; }
+  virtual Protocol protocol() const { return Protocol::kOther; }
 
   Source& source(Context& cx) {
     // Pairs with the release in Open.
@@ -61,7 +62,6 @@ class Socket : public Pooled {
 
  private:
   virtual std::string Name() const = 0;
-  virtual Protocol protocol() const { return Protocol::kOther; }
 
   Source& Open(Context& cx);
 

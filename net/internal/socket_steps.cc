@@ -33,13 +33,6 @@ bool IsShortage(IoResult result) {
          result == -ENOMEM;
 }
 
-int GetOption(int fd, int name) {
-  int value = 0;
-  socklen_t size = sizeof(value);
-  ::getsockopt(fd, SOL_SOCKET, name, &value, &size);
-  return value;
-}
-
 struct Traits {
   std::string_view name;
   bool is_unix;
@@ -66,6 +59,13 @@ bool Matches(int fd, int family, const Traits& wanted) {
 }
 
 }  // namespace
+
+int GetOption(int fd, int name) {
+  int value = 0;
+  socklen_t size = sizeof(value);
+  ::getsockopt(fd, SOL_SOCKET, name, &value, &size);
+  return value;
+}
 
 absl::Duration BackOff::Next() {
   return wait_ = std::min(wait_ * 2, absl::Milliseconds(50));
@@ -113,6 +113,11 @@ Async<absl::StatusOr<Descriptor>> Surrender(std::unique_ptr<Socket> socket,
         cx, waiter, descriptor, unread != nullptr ? *unread : none);
   });
   POLLEN_CO_RETURN_IF_ERROR(socket->Check(result, "release"));
+  // As on a reactor that, receiving ahead, has met the error already.
+  if (unread != nullptr) {
+    POLLEN_CO_RETURN_IF_ERROR(
+        socket->Check(-GetOption(descriptor.get(), SO_ERROR), "release"));
+  }
   co_return descriptor;
 }
 

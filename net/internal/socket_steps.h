@@ -19,6 +19,9 @@
 
 namespace pollen::internal {
 
+// At level SOL_SOCKET. Zero on an error.
+int GetOption(int fd, int name);
+
 // The waits between tries at something whose end no event announces.
 class BackOff {
  public:
@@ -38,6 +41,7 @@ Async<absl::Status> AcceptOn(Socket& listener, NewSocket& accepted);
 
 Async<absl::Status> FinishConnecting(Socket& socket);
 
+// Only a stream has `unread`.
 Async<absl::StatusOr<Descriptor>> Surrender(std::unique_ptr<Socket> socket,
                                             std::string* unread = nullptr);
 

@@ -145,10 +145,9 @@ IoResult KernelSource::ReceiveFrom(std::span<char> buffer, Envelope& envelope) {
     // Gives the datagram's true length, and is faster than recvmsg.
     const IoResult result = OrErrno(::recvfrom(
         fd(), buffer.data(), size, MSG_TRUNC, sender.get(), &sender.size));
-    envelope.truncated = std::cmp_greater(result, size);
-    return std::min(result, static_cast<IoResult>(size));
 #else
-    iovec vector{buffer.data(), size};
+    char spare = 0;  // With no room at all, BSD answers without a datagram.
+    iovec vector = size == 0 ? iovec{&spare, 1} : iovec{buffer.data(), size};
     msghdr message{};
     message.msg_name = sender.get();
     message.msg_namelen = sender.size;
@@ -156,8 +155,9 @@ IoResult KernelSource::ReceiveFrom(std::span<char> buffer, Envelope& envelope) {
     message.msg_iovlen = 1;
     const IoResult result = OrErrno(::recvmsg(fd(), &message, 0));
     envelope.truncated = (message.msg_flags & MSG_TRUNC) != 0;
-    return result;
 #endif
+    envelope.truncated |= std::cmp_greater(result, size);
+    return std::min(result, static_cast<IoResult>(size));
   });
 }
 

@@ -149,8 +149,9 @@ IoResult UringSource::Watch(Direction direction) {
   } else {
     const size_t burst = std::exchange(direct_bytes_, 0);
     const bool small_messages = burst > 0 && burst < BufferPool::kBufferSize;
-    slot.wanted =
-        small_messages && home_ring().receives() ? Op::kReceive : Op::kPollRead;
+    // Close could not tell a Unix socket's peer of bytes that were left unread.
+    const bool ahead = protocol_ == Protocol::kTcp && home_ring().receives();
+    slot.wanted = small_messages && ahead ? Op::kReceive : Op::kPollRead;
   }
   MarkDirty();
   return kWouldBlock;
