@@ -18,7 +18,8 @@
 // error. If there is none, the task error handler gets it.
 //
 // Threads: any task of any runtime may use it, several at once, but only one
-// at a time should use the position. Writes to one file take turns.
+// at a time should use the position. Writes to one file take turns in the order
+// of their first polls, so keep polling one that waits, or drop it.
 // Lifetime: it must outlive its futures, though it may be moved meanwhile, and
 // so must the buffers given to them. Dropping it closes the descriptor, once no
 // call is using that. On a network file system closing can block: use Close.

@@ -63,9 +63,9 @@ static_assert(ByteStream<File>);
 constexpr size_t kMiB = size_t{1} << 20;
 constexpr FileOptions kScratch{.read = true, .create = true};
 
-// More than two calls' worth.
+// More than one call takes.
 const std::string& Large() {
-  static const auto* const kBytes = new std::string(Pattern(2 * kMiB + 123));
+  static const auto* const kBytes = new std::string(Pattern(kMiB + 123));
   return *kBytes;
 }
 
@@ -465,6 +465,7 @@ TEST_P(FileTest, FailedWriteLeavesThePositionAfterWhatWasWritten) {
 // Leaves a write, a read and a sync in flight for each path.
 Async<void> StartAndDrop(std::vector<std::string> paths) {
   std::vector<File> files;
+  files.reserve(paths.size());
   for (const std::string& path : paths) {
     files.push_back((co_await File::Create(path)).value());
   }
@@ -525,6 +526,7 @@ TEST(FileOnARingOfTwo, FinishesEveryCall) {
     File file = InMemory(Large());
     std::string read(600, '?');
     std::vector<Async<absl::StatusOr<size_t>>> reads;
+    reads.reserve(read.size());
     for (size_t i = 0; i < read.size(); ++i) {
       reads.push_back(file.ReadAt({&read[i], 1}, i));
     }
