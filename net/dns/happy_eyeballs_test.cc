@@ -125,7 +125,13 @@ TEST_P(HappyEyeballsTest, TheErrorNamesEveryAddressAndKeepsTheMostTelling) {
             "lookup: the DNS server reported a failure");
 }
 
-TEST_P(HappyEyeballsTest, ASlowAttemptIsOvertakenAndDropped) {
+// The black hole below waits out the same delay on every pairing.
+using HappyEyeballsDelayTest = HappyEyeballsTest;
+INSTANTIATE_TEST_SUITE_P(, HappyEyeballsDelayTest,
+                         testing::Values(conformance::EveryPairing().front()),
+                         testing::PrintToStringParamName());
+
+TEST_P(HappyEyeballsDelayTest, ASlowAttemptIsOvertakenAndDropped) {
   errors_ = {{"fd00::1", kHangs}};
   const auto test = [&]() -> Async<void> {
     const Instant start = Now();

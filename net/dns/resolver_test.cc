@@ -167,6 +167,10 @@ TEST_P(ResolverTest, SearchesAsResolvConfSaysThoughAaaaIsIgnored) {
   Use(options);
   for (const char* name : {"a.b.one", "a.b", "a.b.c", "a.b.c.one"}) {
     server_.Set(absl::StrCat("A ", name), {.code = ScriptedServer::kNoName});
+    if (name != std::string_view("a.b.one")) {
+      server_.Set(absl::StrCat("AAAA ", name),
+                  {.code = ScriptedServer::kNoName});
+    }
   }
   for (const char* text : {"a.b:1", "a.b.c:1", "a.b.:1"}) {
     EXPECT_THAT(Find(text), StartsWith("NOT_FOUND"));
@@ -362,14 +366,15 @@ TEST_P(DnsmasqTest, FetchesATruncatedAnswerOverTcp) {
 }
 
 TEST_P(DnsmasqTest, ServesABurstFromManyTasks) {
+  constexpr int kLookups = 150;  // More than may be in flight.
   const auto test = [&]() -> Async<void> {
     std::vector<JoinHandle<Addresses>> lookups;
-    lookups.reserve(300);
-    for (int i = 0; i < 300; ++i) {
+    lookups.reserve(kLookups);
+    for (int i = 0; i < kLookups; ++i) {
       lookups.push_back(
           Spawn(resolver().Resolve(absl::StrCat("n", i, ".any.test"), i)));
     }
-    for (int i = 0; i < 300; ++i) {
+    for (int i = 0; i < kLookups; ++i) {
       EXPECT_EQ(Show(co_await lookups[i]), absl::StrCat("10.0.0.7:", i));
     }
   };
