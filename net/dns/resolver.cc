@@ -100,15 +100,18 @@ bool IsNegative(const Answer& answer) {
 
 // Asks for both families of one name, and reports each as it comes. Gives the
 // answer that speaks for the two.
-Async<Answer> AskBoth(AresChannel& channel, std::string name, uint16_t port,
-                      Findings& found) {
+Async<Answer> AskBoth(const AresSettings& settings, std::string name,
+                      uint16_t port, Findings& found) {
   Answer ipv4;
   Answer ipv6;
-  channel.Ask(name, port, AF_INET6, ipv6);
-  channel.Ask(name, port, AF_INET, ipv4);
-  absl::Status status;
+  AresChannel channel;
+  absl::Status status = channel.Open(settings);
+  if (status.ok()) {
+    channel.Ask(name, port, AF_INET6, ipv6);
+    channel.Ask(name, port, AF_INET, ipv4);
+  }
   Instant limit = Instant::Max();
-  while (true) {
+  while (status.ok()) {
     if (found.ipv4.empty()) found.ipv4.swap(ipv4.addresses);
     if (found.ipv6.empty()) found.ipv6.swap(ipv6.addresses);
     found.awaits_ipv6 = ipv6.verdict == Verdict::kPending;
@@ -121,9 +124,7 @@ Async<Answer> AskBoth(AresChannel& channel, std::string name, uint16_t port,
       limit = std::min(limit, now + internal::kResolutionDelay);
     }
     status = co_await channel.Step(limit);
-    if (!status.ok()) break;
   }
-  channel.CancelAll();
 
   if (!status.ok()) {
     for (Answer* answer : {&ipv4, &ipv6}) {
@@ -185,11 +186,9 @@ class Resolver::State {
     POLLEN_CO_ASSIGN_OR_RETURN(
         const std::vector<std::string> names,
         internal::SearchList(host, resolv_conf_, search_domains_));
-    AresChannel channel;
-    POLLEN_CO_RETURN_IF_ERROR(channel.Open(settings_));
     absl::Status error;
     for (const std::string& name : names) {
-      const Answer answer = co_await AskBoth(channel, name, host.port, found);
+      const Answer answer = co_await AskBoth(settings_, name, host.port, found);
       // To go on after a failure could find another host of the same name. But
       // systemd-resolved declines every name of one label.
       const bool excused = answer.verdict == Verdict::kDeclined &&

@@ -116,7 +116,6 @@ absl::Status AresChannel::Open(const AresSettings& settings) {
 
 void AresChannel::Ask(const std::string& name, uint16_t port, int family,
                       Answer& answer) {
-  answer = Answer();
   ares_addrinfo_hints hints{};
   hints.ai_family = family;
   // Sorting opens a socket for each address, and undoes a server's rotation.
@@ -124,8 +123,6 @@ void AresChannel::Ask(const std::string& name, uint16_t port, int family,
   ares_getaddrinfo(channel_, name.c_str(), absl::StrCat(port).c_str(), &hints,
                    OnAnswer, &answer);
 }
-
-void AresChannel::CancelAll() { ares_cancel(channel_); }
 
 // c-ares calls this before it closes a socket, so no wait outlives its number.
 void AresChannel::OnSocket(void* self, int fd, int readable, int writable) {
@@ -141,7 +138,7 @@ void AresChannel::OnSocket(void* self, int fd, int readable, int writable) {
 
 void AresChannel::OnAnswer(void* answer, int code, int /*timeouts*/,
                            ares_addrinfo* result) {
-  if (code == ARES_EDESTRUCTION || code == ARES_ECANCELLED) return;
+  if (code == ARES_EDESTRUCTION) return;
   Answer& out = *static_cast<Answer*>(answer);
   for (const ares_addrinfo_node* node = result ? result->nodes : nullptr;
        node != nullptr; node = node->ai_next) {

@@ -1,6 +1,8 @@
 // AresChannel: a c-ares channel, driven by the reactor of whoever polls it.
 //
-// c-ares can cancel only a whole channel, so each lookup has its own.
+// Each serves one name. c-ares can cancel only a whole channel, and after a few
+// quick answers it cuts a channel's timeout to as little as 250 ms, which a
+// name that the server has not cached may need several times over.
 //
 // Threads: one at a time. Lifetime: it must outlive its futures. Dropping it
 // closes its sockets, and nothing more is sent.
@@ -61,10 +63,8 @@ class AresChannel {
   absl::Status Open(const AresSettings& settings);
 
   // Fills `answer` in, now or during a Step. It must last until then, or until
-  // the channel is cancelled or dropped.
+  // the channel is dropped.
   void Ask(const std::string& name, uint16_t port, int family, Answer& answer);
-
-  void CancelAll();
 
   // A future of a Status. It waits for a socket, a retry or `limit`, and lets
   // c-ares act on it.
