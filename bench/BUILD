@@ -63,7 +63,7 @@ pollen_test(
     ],
 )
 
-# The only targets that link Pollen. The matrix runs it in other processes.
+# The only targets that run Pollen. The matrix starts them as other processes.
 
 pollen_binary(
     name = "pollen_worker",
@@ -91,8 +91,10 @@ pollen_library(
     deps = [
         ":payload",
         "//:pollen",
+        "//net/tls",
         "//os/fs",
         "@abseil-cpp//absl/base:core_headers",
+        "@abseil-cpp//absl/base:no_destructor",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/time",
@@ -112,6 +114,7 @@ pollen_library(
         ":payload",
         ":routine_methods",
         ":workload",
+        "//net/tls:test_certificates",
     ],
 )
 

@@ -10,6 +10,7 @@
 #include "pollen/bench/payload.h"
 #include "pollen/bench/routine_methods.h"
 #include "pollen/bench/workload.h"
+#include "pollen/net/tls/test_certificates.h"
 
 namespace pollen::bench {
 namespace {
@@ -106,6 +107,13 @@ Inputs DataFile(const Settings& settings) {
   return {{"POLLEN_BENCH_DATA", Payload(settings.tiny ? 64 << 10 : 64 << 20)}};
 }
 
+Inputs Certificates(const Settings& /*settings*/) {
+  const TestCertificates made = TestCertificates::Make();
+  return {{"POLLEN_BENCH_ROOTS", made.ca.certificate},
+          {"POLLEN_BENCH_CERTIFICATE", made.valid.certificate},
+          {"POLLEN_BENCH_KEY", made.valid.private_key}};
+}
+
 std::vector<Workload> IoWorkloads() {
   return {
       {{"connect", "tcp", "io"}, TimePerOperation({"connect", 8, Size})},
@@ -118,6 +126,12 @@ std::vector<Workload> IoWorkloads() {
       {{"lines_4000B", "lines", "buffered", "io"}, TimePerLine(4000)},
       {{"udp_64B", "udp", "io"}, TimePerDatagram(64)},
       {{"udp_1400B", "udp", "io"}, TimePerDatagram(1400)},
+      {{"tls_handshake", "tls", "io"},
+       WithInputs(Certificates, TimePerOperation({"tls_handshake", 4, Size}))},
+      {{"tls_128B", "tls", "io"},
+       WithInputs(Certificates, Throughput({"tls_bulk", 128, Size}))},
+      {{"tls_256KiB", "tls", "io"},
+       WithInputs(Certificates, Throughput({"tls_bulk", 256 << 10, Size}))},
       {{"file_random_4KiB", "file", "io"},
        WithInputs(DataFile, TimePerOperation({"file_random", 4096, Size}, 1))},
       {{"file_sequential_1MiB", "file", "io"},

@@ -19,6 +19,8 @@ inline constexpr size_t kReceiveBuffer = size_t{256} << 10;
 inline constexpr int64_t kLineBlock = int64_t{64} << 10;
 // Datagrams in flight. They fit in a socket's queue, so none is dropped.
 inline constexpr int kBurst = 32;
+// The name in the certificate.
+inline constexpr char kTlsHost[] = "localhost";
 
 // A prime period, so that a misplaced block shows.
 inline char PayloadByte(int64_t offset) {

@@ -9,10 +9,12 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/base/no_destructor.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "pollen/bench/payload.h"
 #include "pollen/bench/pollen_routines.h"
+#include "pollen/net/tls/tls.h"
 #include "pollen/os/fs/file.h"
 #include "pollen/pollen.h"
 
@@ -74,13 +76,14 @@ Async<void> AcceptAndClose(TcpListener listener, int64_t count) {
   for (int64_t i = 0; i < count; ++i) Must(co_await listener.Accept());
 }
 
+template <auto kServe, auto kCall>
 Async<int64_t> Connects(int64_t clients, int64_t count) {
   TcpListener listener = Must(co_await TcpListener::Bind(kAnyPort));
   const SocketAddress address = listener.local_address();
-  auto server = Spawn(AcceptAndClose(std::move(listener), clients * count));
-  const int64_t ended = co_await SumOfTasks<Call>(clients, address, count);
+  auto server = Spawn(kServe(std::move(listener), clients * count));
+  const int64_t done = co_await SumOfTasks<kCall>(clients, address, count);
   co_await server;
-  co_return ended;
+  co_return done;
 }
 
 Async<void> Send(Writer auto out, std::string bytes, int64_t count) {
@@ -176,6 +179,59 @@ Async<int64_t> Udp(int64_t size, int64_t count) {
   co_return received;
 }
 
+struct Tls {
+  TlsClient client;
+  TlsServer server;
+};
+
+// Made once, during the warm-up.
+const Tls& SharedTls() {
+  const auto pem = [](const char* name) { return Pem::File(InputPath(name)); };
+  static const absl::NoDestructor<Tls> kTls(Tls{
+      Must(TlsClient::Create({.trust_roots = pem("POLLEN_BENCH_ROOTS")})),
+      Must(TlsServer::Create({.credentials = {pem("POLLEN_BENCH_CERTIFICATE"),
+                                              pem("POLLEN_BENCH_KEY")}}))});
+  return *kTls;
+}
+
+// Reading the server's byte also takes in its session ticket.
+Async<int64_t> CallTls(SocketAddress address, int64_t count) {
+  std::string byte(1, '\0');
+  int64_t greeted = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    TcpStream tcp = Must(co_await TcpStream::Connect(address));
+    TlsStream<TcpStream> stream =
+        Must(co_await SharedTls().client.Connect(std::move(tcp), kTlsHost));
+    if (Must(co_await stream.Read(byte)) == 1 && byte == "!") ++greeted;
+    std::move(stream).Abort();
+  }
+  co_return greeted;
+}
+
+Async<void> Greet(TcpStream tcp) {
+  TlsStream<TcpStream> stream =
+      Must(co_await SharedTls().server.Accept(std::move(tcp)));
+  Must(co_await stream.WriteAll("!"));
+}
+
+Async<void> AcceptAndGreet(TcpListener listener, int64_t count) {
+  TaskGroup<void> connections;
+  for (int64_t i = 0; i < count; ++i) {
+    connections.Spawn(Greet(Must(co_await listener.Accept())));
+  }
+  co_await connections.Join();
+}
+
+// From the server to the client.
+Async<int64_t> TlsBulk(int64_t size, int64_t count) {
+  auto [client, server] = co_await Connected();
+  auto [in, out] =
+      co_await Join(SharedTls().client.Connect(std::move(client), kTlsHost),
+                    SharedTls().server.Accept(std::move(server)));
+  co_return co_await Transfer(Must(std::move(out)), Must(std::move(in)), size,
+                              count);
+}
+
 // Reads blocks of `size`, each `kStride` blocks after the last, wrapping round.
 template <int64_t kStride>
 Async<int64_t> FileReads(int64_t size, int64_t count) {
@@ -196,12 +252,14 @@ Async<int64_t> FileReads(int64_t size, int64_t count) {
 
 Routines IoRoutines() {
   return {
-      {"connect", Connects},
+      {"connect", Connects<AcceptAndClose, Call>},
       {"tcp_bulk", Bulk},
       {"buffered_writes", BufferedWrites},
       {"proxy", Proxy},
       {"lines", Lines},
       {"udp", Udp},
+      {"tls_handshake", Connects<AcceptAndGreet, CallTls>},
+      {"tls_bulk", TlsBulk},
       {"file_random", FileReads<7919>},
       {"file_sequential", FileReads<1>},
   };

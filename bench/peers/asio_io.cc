@@ -164,6 +164,86 @@ Task Udp(Executor executor, int64_t size, int64_t count) {
                           Bursts(client, size, count));
 }
 
+// With the settings of net/tls/tls.cc. The version, cipher and key exchange are
+// the library's defaults, there as here.
+asio::ssl::context NewContext(bool is_server) {
+  asio::ssl::context context(asio::ssl::context::tls);
+  SSL_CTX* const library = context.native_handle();
+  SSL_CTX_set_min_proto_version(library, TLS1_2_VERSION);
+  SSL_CTX_set_cipher_list(library, "ECDHE+AESGCM:ECDHE+CHACHA20");
+  SSL_CTX_set_options(library, SSL_OP_NO_RENEGOTIATION);
+  SSL_CTX_set_mode(library, SSL_MODE_NO_AUTO_CHAIN);
+  SSL_CTX_set_session_cache_mode(library, SSL_SESS_CACHE_OFF);
+  X509_VERIFY_PARAM_set_flags(SSL_CTX_get0_param(library),
+                              X509_V_FLAG_PARTIAL_CHAIN);
+  if (is_server) {
+    context.use_certificate_chain_file(InputPath("POLLEN_BENCH_CERTIFICATE"));
+    context.use_private_key_file(InputPath("POLLEN_BENCH_KEY"),
+                                 asio::ssl::context::pem);
+    SSL_CTX_set_num_tickets(library, 1);
+  } else {
+    context.load_verify_file(InputPath("POLLEN_BENCH_ROOTS"));
+    context.set_verify_mode(asio::ssl::verify_peer);
+  }
+  return context;
+}
+
+TlsStream ServerSide(Socket socket) {
+  static asio::ssl::context context = NewContext(/*is_server=*/true);
+  return {std::move(socket), context};
+}
+
+TlsStream ClientSide(Socket socket) {
+  static asio::ssl::context context = NewContext(/*is_server=*/false);
+  TlsStream stream(std::move(socket), context);
+  SSL_set_tlsext_host_name(stream.native_handle(), kTlsHost);
+  SSL_set1_host(stream.native_handle(), kTlsHost);
+  return stream;
+}
+
+Task CallTls(Executor executor, tcp::endpoint address, int64_t count) {
+  char byte = 0;
+  int64_t greeted = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    TlsStream stream = ClientSide(co_await Connect(executor, address));
+    co_await stream.async_handshake(TlsStream::client);
+    const size_t read = co_await stream.async_read_some(asio::buffer(&byte, 1));
+    if (read == 1 && byte == '!') ++greeted;
+    Abort(stream.next_layer());
+  }
+  co_return greeted;
+}
+
+Awaitable<void> Greet(Socket socket) {
+  TlsStream stream = ServerSide(std::move(socket));
+  co_await stream.async_handshake(TlsStream::server);
+  co_await asio::async_write(stream, asio::buffer("!", 1));
+}
+
+Task AcceptAndGreet(Acceptor& acceptor, int64_t count) {
+  for (int64_t i = 0; i < count; ++i) {
+    asio::co_spawn(acceptor.get_executor(),
+                   Greet(co_await acceptor.async_accept()), Rethrow);
+  }
+  co_return 0;
+}
+
+Task AfterHandshake(TlsStream& stream, TlsStream::handshake_type side,
+                    Task then) {
+  co_await stream.async_handshake(side);
+  co_return co_await std::move(then);
+}
+
+Task TlsBulk(Executor executor, int64_t size, int64_t count) {
+  Acceptor acceptor = Listen(executor);
+  TlsStream in =
+      ClientSide(co_await Connect(executor, acceptor.local_endpoint()));
+  TlsStream out = ServerSide(co_await acceptor.async_accept());
+  co_return co_await Both(
+      executor, AfterHandshake(out, TlsStream::server, Send(out, size, count)),
+      AfterHandshake(in, TlsStream::client, Receive(in, size, count)));
+}
+
 }  // namespace
 
 Routine FindIoRoutine(std::string_view name) {
@@ -171,6 +251,8 @@ Routine FindIoRoutine(std::string_view name) {
       {"connect", Connects<AcceptAndClose, Call>},
       {"tcp_bulk", Bulk},
       {"udp", Udp},
+      {"tls_handshake", Connects<AcceptAndGreet, CallTls>},
+      {"tls_bulk", TlsBulk},
   };
   const auto found = routines.find(name);
   return found == routines.end() ? nullptr : found->second;
