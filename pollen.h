@@ -1,5 +1,5 @@
-// All of Pollen but its command-line flags. Each header below states its own
-// contract; a program that wants to link less includes them one by one.
+// All of Pollen but TLS and its command-line flags. Each header below states
+// its own contract; a program that wants to link less includes them one by one.
 
 #ifndef POLLEN_POLLEN_H_
 #define POLLEN_POLLEN_H_
@@ -47,12 +47,19 @@
 #include "pollen/net/buf_writer.h"
 #include "pollen/net/byte_stream.h"
 #include "pollen/net/copy.h"
+#include "pollen/net/dns/happy_eyeballs.h"
+#include "pollen/net/dns/resolver.h"
 #include "pollen/net/socket_address.h"
 #include "pollen/net/split.h"
 #include "pollen/net/tcp_listener.h"
 #include "pollen/net/tcp_stream.h"
 #include "pollen/net/udp_socket.h"
 #include "pollen/net/unix_socket.h"
+#include "pollen/os/fs/file.h"
+#include "pollen/os/pipe.h"
+#include "pollen/os/process.h"
+#include "pollen/os/signals.h"
+#include "pollen/os/standard_streams.h"
 #include "pollen/reactors/errno_status.h"
 #include "pollen/reactors/interval.h"
 #include "pollen/reactors/kqueue.h"

@@ -27,6 +27,7 @@ pollen_library(
         ":support",
         "//:pollen",
         "//reactors:descriptor",
+        "@abseil-cpp//absl/cleanup",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <cstddef>
 #include <cstdint>
+#include <fstream>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,6 +18,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -224,6 +226,31 @@ TEST_P(Conformance, UnsentBytesAreThoseThatThePeerHasYetToTake) {
     EXPECT_GT(link.stream.unsent_bytes(), 0);
     EXPECT_EQ(link.peer.Receive(sent).size(), sent);
     co_await Until([&] { return link.stream.unsent_bytes() == 0; });
+  });
+}
+
+TEST_P(Conformance, ANameConnectsToWhicheverOfItsAddressesAnswers) {
+  const std::string hosts =
+      absl::StrCat(::testing::TempDir(), "hosts-", ::getpid());
+  std::ofstream(hosts) << "::1 db.test\n127.0.0.1 db.test\n";
+  const absl::Cleanup remove = [&] { ::unlink(hosts.c_str()); };
+  BlockOn([&]() -> Async<void> {
+    const UdpSocket silent = (co_await UdpSocket::Bind("localhost:0")).value();
+    const Resolver resolver =
+        Resolver::Create({.servers = {silent.local_address().ToString()},
+                          .hosts_file = hosts})
+            .value();
+    const TcpListener listener =
+        (co_await TcpListener::Bind("LocalHost:0")).value();
+    const int port = listener.local_address().port();
+    const auto stream = co_await Timeout(
+        kHang, TcpStream::Connect(absl::StrCat("DB.test:", port), resolver));
+    EXPECT_EQ(stream.value().peer_address(), listener.local_address());
+    // It does not slip over to ::1.
+    EXPECT_EQ(
+        ErrnoOf((co_await TcpListener::Bind(absl::StrCat("localhost:", port)))
+                    .status()),
+        EADDRINUSE);
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "pollen/future/status_macros.h"
+#include "pollen/net/dns/resolver.h"
 #include "pollen/net/internal/socket_steps.h"
 #include "pollen/reactors/reactor.h"
 #include "pollen/reactors/source.h"
@@ -14,23 +15,20 @@ namespace pollen {
 
 Async<absl::StatusOr<TcpListener>> TcpListener::Bind(std::string_view address,
                                                      BindOptions options) {
-  return BindTo(SocketAddress::Parse(address), options);
+  return BindTo(Resolve(address), options);
 }
 
 Async<absl::StatusOr<TcpListener>> TcpListener::Bind(SocketAddress address,
                                                      BindOptions options) {
-  return BindTo(address, options);
+  return Bind(address.ToString(), options);
 }
 
-Async<absl::StatusOr<TcpListener>> TcpListener::BindTo(
-    absl::StatusOr<SocketAddress> address, BindOptions options) {
-  POLLEN_CO_ASSIGN_OR_RETURN(const SocketAddress wanted, std::move(address));
-  NewSocket socket;
-  const IoResult result = co_await internal::BindWith([&](Reactor& reactor) {
-    return reactor.Listen(wanted.ToRaw(), options, socket);
-  });
-  if (result < 0)
-    co_return internal::IoError(result, "listen on", wanted.ToString());
+Async<absl::StatusOr<TcpListener>> TcpListener::BindTo(internal::Lookup lookup,
+                                                       BindOptions options) {
+  POLLEN_CO_ASSIGN_OR_RETURN(
+      NewSocket socket,
+      co_await internal::BindFirst(std::move(lookup), &Reactor::Listen, options,
+                                   "listen on"));
   const SocketAddress bound = SocketAddress::FromRaw(socket.address);
   co_return TcpListener(
       std::make_unique<TcpStream::Socket>(std::move(socket), bound));

@@ -14,6 +14,7 @@
 #include <memory>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "pollen/future/async.h"
@@ -27,7 +28,8 @@ namespace pollen {
 
 class TcpListener {
  public:
-  // Takes what SocketAddress::Parse does. Port 0 picks a free one.
+  // Takes what Resolve does, and binds to the first of a name's addresses that
+  // this machine has. Port 0 picks a free one.
   static Async<absl::StatusOr<TcpListener>> Bind(std::string_view address,
                                                  BindOptions options = {});
   static Async<absl::StatusOr<TcpListener>> Bind(SocketAddress address,
@@ -63,7 +65,8 @@ class TcpListener {
       : socket_(std::move(socket)) {}
 
   static Async<absl::StatusOr<TcpListener>> BindTo(
-      absl::StatusOr<SocketAddress> address, BindOptions options);
+      Async<absl::StatusOr<std::vector<SocketAddress>>> lookup,
+      BindOptions options);
   static Async<absl::StatusOr<TcpStream>> AcceptOn(Socket& listener);
 
   std::unique_ptr<Socket> socket_;

@@ -17,6 +17,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "pollen/future/status_macros.h"
+#include "pollen/net/dns/happy_eyeballs.h"
 #include "pollen/net/internal/socket_steps.h"
 #include "pollen/reactors/internal/socket_calls.h"
 #include "pollen/reactors/reactor.h"
@@ -40,17 +41,13 @@ int WholeSeconds(absl::Duration duration) {
 
 }  // namespace
 
-Async<absl::StatusOr<TcpStream>> TcpStream::Connect(std::string_view address) {
-  return ConnectTo(SocketAddress::Parse(address));
+Async<absl::StatusOr<TcpStream>> TcpStream::Connect(
+    std::string_view host_and_port, const Resolver& resolver) {
+  return ConnectToFirst(resolver, host_and_port,
+                        [](SocketAddress peer) { return Connect(peer); });
 }
 
-Async<absl::StatusOr<TcpStream>> TcpStream::Connect(SocketAddress address) {
-  return ConnectTo(address);
-}
-
-Async<absl::StatusOr<TcpStream>> TcpStream::ConnectTo(
-    absl::StatusOr<SocketAddress> address) {
-  POLLEN_CO_ASSIGN_OR_RETURN(const SocketAddress peer, std::move(address));
+Async<absl::StatusOr<TcpStream>> TcpStream::Connect(SocketAddress peer) {
   Reactor* const reactor = co_await internal::CurrentReactor();
   NewSocket socket;
   const IoResult result = reactor->Connect(peer.ToRaw(), socket);

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "pollen/future/async.h"
+#include "pollen/net/dns/resolver.h"
 #include "pollen/net/internal/socket.h"
 #include "pollen/net/socket_address.h"
 #include "pollen/net/split.h"
@@ -31,9 +32,12 @@ struct KeepAlive {
 
 class TcpStream : public StreamSocket {
  public:
-  // Takes what SocketAddress::Parse does. If dropped: the attempt is abandoned.
-  static Async<absl::StatusOr<TcpStream>> Connect(std::string_view address);
-  static Async<absl::StatusOr<TcpStream>> Connect(SocketAddress address);
+  // Takes "example.com:80", "10.0.0.1:80" or "[::1]:80", and races a name's
+  // addresses; see dns/happy_eyeballs.h. It sets no time limit of its own.
+  // If dropped: the lookup and the attempts are abandoned.
+  static Async<absl::StatusOr<TcpStream>> Connect(
+      std::string_view host_and_port, const Resolver& resolver = {});
+  static Async<absl::StatusOr<TcpStream>> Connect(SocketAddress peer);
 
   // Takes over a connected socket, and makes it non-blocking, close-on-exec and
   // no-delay. On an error the caller keeps it.
@@ -69,9 +73,6 @@ class TcpStream : public StreamSocket {
 
   explicit TcpStream(std::unique_ptr<Socket> socket)
       : StreamSocket(std::move(socket)) {}
-
-  static Async<absl::StatusOr<TcpStream>> ConnectTo(
-      absl::StatusOr<SocketAddress> address);
 };
 
 }  // namespace pollen

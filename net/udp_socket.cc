@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "pollen/future/poll_fn.h"
 #include "pollen/future/status_macros.h"
+#include "pollen/net/dns/resolver.h"
 #include "pollen/net/internal/socket_steps.h"
 #include "pollen/reactors/reactor.h"
 #include "pollen/reactors/source.h"
@@ -64,23 +65,20 @@ UdpSocket::UdpSocket(NewSocket&& socket)
 
 Async<absl::StatusOr<UdpSocket>> UdpSocket::Bind(std::string_view address,
                                                  BindOptions options) {
-  return BindTo(SocketAddress::Parse(address), options);
+  return BindTo(Resolve(address), options);
 }
 
 Async<absl::StatusOr<UdpSocket>> UdpSocket::Bind(SocketAddress address,
                                                  BindOptions options) {
-  return BindTo(address, options);
+  return Bind(address.ToString(), options);
 }
 
-Async<absl::StatusOr<UdpSocket>> UdpSocket::BindTo(
-    absl::StatusOr<SocketAddress> address, BindOptions options) {
-  POLLEN_CO_ASSIGN_OR_RETURN(const SocketAddress wanted, std::move(address));
-  NewSocket socket;
-  const IoResult result = co_await internal::BindWith([&](Reactor& reactor) {
-    return reactor.BindUdp(wanted.ToRaw(), options, socket);
-  });
-  if (result < 0)
-    co_return internal::IoError(result, "bind to", wanted.ToString());
+Async<absl::StatusOr<UdpSocket>> UdpSocket::BindTo(internal::Lookup lookup,
+                                                   BindOptions options) {
+  POLLEN_CO_ASSIGN_OR_RETURN(
+      NewSocket socket,
+      co_await internal::BindFirst(std::move(lookup), &Reactor::BindUdp,
+                                   options, "bind to"));
   co_return UdpSocket(std::move(socket));
 }
 

@@ -20,6 +20,7 @@
 #include <span>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -72,7 +73,8 @@ class UdpSocket {
   // A buffer of this size truncates nothing.
   static constexpr size_t kMaxDatagram = 65'535;
 
-  // Takes what SocketAddress::Parse does. Port 0 picks a free one.
+  // Takes what Resolve does, and binds to the first of a name's addresses that
+  // this machine has. Port 0 picks a free one.
   static Async<absl::StatusOr<UdpSocket>> Bind(std::string_view address,
                                                BindOptions options = {});
   static Async<absl::StatusOr<UdpSocket>> Bind(SocketAddress address,
@@ -116,7 +118,8 @@ class UdpSocket {
   explicit UdpSocket(NewSocket&& socket);
 
   static Async<absl::StatusOr<UdpSocket>> BindTo(
-      absl::StatusOr<SocketAddress> address, BindOptions options);
+      Async<absl::StatusOr<std::vector<SocketAddress>>> lookup,
+      BindOptions options);
 
   Socket& socket() const { return internal::NotMovedFrom(socket_); }
 

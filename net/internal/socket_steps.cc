@@ -12,6 +12,8 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -81,6 +83,25 @@ Async<IoResult> BindWith(absl::FunctionRef<IoResult(Reactor&)> bind) {
     if (result != -EADDRINUSE || lingering == 0 || Now() > limit)
       co_return result;
   }
+}
+
+Async<absl::StatusOr<NewSocket>> BindFirst(Lookup lookup, Binder binder,
+                                           BindOptions options,
+                                           const char* operation) {
+  POLLEN_CO_ASSIGN_OR_RETURN(const std::vector<SocketAddress> addresses,
+                             co_await std::move(lookup));
+  absl::Status error;
+  for (const SocketAddress& address : addresses) {
+    NewSocket socket;
+    const IoResult result = co_await BindWith([&](Reactor& reactor) {
+      return (reactor.*binder)(address.ToRaw(), options, socket);
+    });
+    if (result >= 0) co_return socket;
+    error = IoError(result, operation, address.ToString());
+    // Not for a port in use: clients of the name would reach the other server.
+    if (result != -EADDRNOTAVAIL && result != -EAFNOSUPPORT) break;
+  }
+  co_return error;
 }
 
 Async<absl::Status> AcceptOn(Socket& listener, NewSocket& accepted) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
@@ -13,6 +14,8 @@
 #include "absl/time/time.h"
 #include "pollen/future/async.h"
 #include "pollen/net/internal/socket.h"
+#include "pollen/net/socket_address.h"
+#include "pollen/reactors/bind_options.h"
 #include "pollen/reactors/descriptor.h"
 #include "pollen/reactors/reactor.h"
 #include "pollen/reactors/source.h"
@@ -34,6 +37,15 @@ class BackOff {
 // Calls `bind` with the reactor. If the address is taken, and may be held only
 // by a socket that has been dropped, it waits for that to go.
 Async<IoResult> BindWith(absl::FunctionRef<IoResult(Reactor&)> bind);
+
+using Lookup = Async<absl::StatusOr<std::vector<SocketAddress>>>;
+using Binder = IoResult (Reactor::*)(const RawAddress&, const BindOptions&,
+                                     NewSocket&);
+
+// Binds to the first of the addresses that this machine has.
+Async<absl::StatusOr<NewSocket>> BindFirst(Lookup lookup, Binder binder,
+                                           BindOptions options,
+                                           const char* operation);
 
 // Passes over connections that failed in the queue, and waits out a shortage of
 // descriptors or memory. It takes effect only in the poll that finishes it.
