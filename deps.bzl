@@ -4,10 +4,23 @@ load("@bazel_tools//tools/build_defs/repo:http.bzl", "http_archive")
 load("@bazel_tools//tools/build_defs/repo:utils.bzl", "maybe")
 load("//tools/model:relacy.bzl", "relacy_repository")
 
-_LIBURING_OVERLAY = "https://raw.githubusercontent.com/bazelbuild/bazel-central-registry/51181a817c98350d5c94d35b4c874ebe8f5e9c6a/modules/liburing/2.14/overlay"
+_REGISTRY = "https://raw.githubusercontent.com/bazelbuild/bazel-central-registry/51181a817c98350d5c94d35b4c874ebe8f5e9c6a/modules"
+
+def _overlay(module, files):
+    """The attributes that add the registry's `files`, a dict of hashes, to an archive."""
+    return {
+        "remote_file_integrity": files,
+        "remote_file_urls": {
+            file: ["{}/{}/overlay/{}".format(_REGISTRY, module, file)]
+            for file in files
+        },
+    }
 
 def pollen_deps():
-    """Declares the repositories that the library needs, except those already declared."""
+    """Declares the repositories that the library needs, except those already declared.
+
+    OpenSSL is not among them: to use //net/tls, set //net/tls:library to your own.
+    """
     maybe(
         http_archive,
         name = "abseil-cpp",
@@ -16,7 +29,7 @@ def pollen_deps():
         url = "https://github.com/abseil/abseil-cpp/releases/download/20260107.1/abseil-cpp-20260107.1.tar.gz",
     )
 
-    # Abseil and rules_cc load this.
+    # Abseil, c-ares and rules_cc load this.
     maybe(
         http_archive,
         name = "bazel_skylib",
@@ -24,15 +37,31 @@ def pollen_deps():
         url = "https://github.com/bazelbuild/bazel-skylib/releases/download/1.8.1/bazel-skylib-1.8.1.tar.gz",
     )
 
-    # liburing has no BUILD file, so this takes the one that Bzlmod users get.
+    # c-ares and liburing have no BUILD files, so these take what Bzlmod users get.
+    # The registry's c-ares 1.34.6 is built from this release.
+    maybe(
+        http_archive,
+        name = "c-ares",
+        integrity = "sha256-fZNXkOmvCBwlxJX9E8LPzaR5KYNBjpY1jvbnMg7gY0Y=",
+        strip_prefix = "c-ares-1.34.5",
+        url = "https://github.com/c-ares/c-ares/releases/download/v1.34.5/c-ares-1.34.5.tar.gz",
+        **_overlay("c-ares/1.34.6", {
+            "BUILD.bazel": "sha256-B3R0pKWqNuz3zDDKibS9wltmw+9I/OU9BPWIkzcXMWk=",
+            "include/ares_build.h": "sha256-P4N/yKYYgfpqTsK+UPR1zYM/YPvSf1Joim9zNmnM2o4=",
+            "include/config_darwin/ares_config.h": "sha256-9uKPfRa8jxEdbKMSm7ABJ9NXqPXIv8c9p0YlMoQVtcY=",
+            "include/config_freebsd/ares_config.h": "sha256-8R8Z4GcRbjssa4BdutiaRcNZnxNYkB3uphxqRAXMjkY=",
+            "include/config_linux/ares_config.h": "sha256-jTDrf69PC4GRU8R28BZppydUVI4SFlnHOSg3jRLTfqI=",
+        })
+    )
     maybe(
         http_archive,
         name = "liburing",
         integrity = "sha256-X4CWQQiYHGrZecc18LSHfV9JkUwqBi+OiCgvJr9h3gw=",
-        remote_file_integrity = {"BUILD.bazel": "sha256-kGSANWQ6XWFmBYDIe8xKPvnn4NplBczFVSDJDUgd/jM="},
-        remote_file_urls = {"BUILD.bazel": [_LIBURING_OVERLAY + "/BUILD.bazel"]},
         strip_prefix = "liburing-liburing-2.14",
         url = "https://github.com/axboe/liburing/archive/refs/tags/liburing-2.14.tar.gz",
+        **_overlay("liburing/2.14", {
+            "BUILD.bazel": "sha256-kGSANWQ6XWFmBYDIe8xKPvnn4NplBczFVSDJDUgd/jM=",
+        })
     )
 
     # Older than in MODULE.bazel: from 0.2.0, rules_cc needs further calls in
