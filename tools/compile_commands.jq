@@ -1,7 +1,6 @@
 # Turns the CppCompile actions of `bazel aquery --output=jsonproto` into a
 # compilation database whose commands run in the checkout.
-# Arguments: $root (the checkout), $execroot (Bazel's), $compiler, and $pch
-# (the precompiled prelude).
+# Arguments: $root (the checkout), $execroot (Bazel's) and $compiler.
 
 def absolute:
   sub("^(?<flag>-I)?bazel-out/"; "\(.flag // "")\($execroot)/bazel-out/")
@@ -19,6 +18,3 @@ def absolute:
 # A file may also be built through a transition. Check it once, with assertions.
 | group_by(.file)
 | map(min_by(.arguments | index("-DNDEBUG")))
-# One prelude serves every C++ file, whatever its optimisation or defines.
-| map(select(.file | endswith(".c") | not).arguments
-    += ["-include-pch", $pch, "-Xclang", "-fno-validate-pch"])
