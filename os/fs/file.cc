@@ -21,6 +21,7 @@
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/poll_fn.h"
 #include "pollen/future/status_macros.h"
+#include "pollen/future/sync/semaphore.h"
 #include "pollen/net/byte_stream.h"
 #include "pollen/os/fs/internal/open_file.h"
 #include "pollen/os/fs/internal/pending_call.h"
@@ -29,7 +30,6 @@
 namespace pollen {
 namespace {
 
-using internal::CallPermits;
 using internal::FileError;
 using internal::NameOf;
 using internal::OpenFile;
@@ -73,29 +73,33 @@ Async<absl::Status> Settle(OpenFile& file) {
   co_return file.GiveFailure();
 }
 
-// For a call without a buffer. It holds `turn`, if there is one.
+// For a call without a buffer, which waits in `line`.
 Async<absl::StatusOr<uint64_t>> Call(OpenFile& file, FileCall::Kind kind,
-                                     Semaphore* turn, uint64_t offset = 0) {
-  POLLEN_CO_RETURN_IF_ERROR(co_await Settle(file));
-  CallPermits permits;
-  if (turn != nullptr) permits.turn = co_await turn->Acquire();
-  permits.slot = co_await file.slots().Acquire();
+                                     Semaphore& line, uint64_t offset = 0) {
+  Semaphore::Permit permit = co_await line.Acquire();
   POLLEN_CO_RETURN_IF_ERROR(file.GiveFailure());
   PendingCall call(&file,
                    {.kind = kind, .offset = static_cast<int64_t>(offset)},
-                   std::move(permits));
+                   std::move(permit));
   const IoResult result = co_await call.Finished();
-  if (result < 0) co_return FileError(result, NameOf(kind), file.name());
-  co_return result;
+  if (result >= 0) co_return result;
+  POLLEN_CO_RETURN_IF_ERROR(file.GiveFailure());  // It keeps that of a sync.
+  co_return FileError(result, NameOf(kind), file.name());
+}
+
+Async<absl::StatusOr<uint64_t>> SizeOf(OpenFile& file) {
+  POLLEN_CO_RETURN_IF_ERROR(co_await Settle(file));
+  co_return co_await Call(file, kSize, file.slots());
 }
 
 Async<absl::Status> SyncFile(OpenFile& file, FileCall::Kind kind) {
-  co_return (co_await Call(file, kind, &file.sync_turn())).status();
+  POLLEN_CO_RETURN_IF_ERROR(co_await Settle(file));
+  co_return (co_await Call(file, kind, file.sync_turn())).status();
 }
 
 Async<absl::Status> TruncateFile(OpenFile& file, uint64_t size) {
   POLLEN_CO_RETURN_IF_ERROR(CheckChange(file, kTruncate, size, 0));
-  co_return (co_await Call(file, kTruncate, &file.inode().turn, size)).status();
+  co_return (co_await Call(file, kTruncate, file.inode().turn, size)).status();
 }
 
 Future auto ReadCached(OpenFile& file, std::span<char> buffer,
@@ -111,13 +115,12 @@ Future auto ReadCached(OpenFile& file, std::span<char> buffer,
 
 Async<IoResult> ReadByCall(OpenFile& file, std::span<char> buffer,
                            uint64_t offset) {
-  CallPermits permits;
-  permits.slot = co_await file.slots().Acquire();
+  Semaphore::Permit slot = co_await file.slots().Acquire();
   PendingCall call(&file,
                    {.kind = kRead,
                     .size = std::min(buffer.size(), kMaxCallSize),
                     .offset = static_cast<int64_t>(offset)},
-                   std::move(permits));
+                   std::move(slot));
   const IoResult count = co_await call.Finished();
   if (count > 0) std::copy_n(call.data(), count, buffer.data());
   co_return count;
@@ -149,15 +152,12 @@ Async<absl::StatusOr<size_t>> WriteSome(OpenFile& file, std::string_view bytes,
     co_return FileError(-EINVAL, "write", file.name(),
                         "a file that is open to append takes no offset");
   }
-  CallPermits permits;
-  permits.turn = co_await file.inode().turn.Acquire();
-  permits.slot = co_await file.slots().Acquire();
+  Semaphore::Permit turn = co_await file.inode().turn.Acquire();
   const uint64_t start = file.appends() ? 0 : offset.value_or(file.position());
   POLLEN_CO_RETURN_IF_ERROR(CheckChange(file, kWrite, start, bytes.size()));
   POLLEN_CO_RETURN_IF_ERROR(file.GiveFailure());
   if (bytes.empty()) co_return 0;
 
-  // Nothing suspends from here until the call has started.
   bytes = bytes.substr(0, kMaxCallSize);
   const bool moves = !offset.has_value() && !file.appends();
   if (moves) file.set_position(start + bytes.size());
@@ -166,7 +166,7 @@ Async<absl::StatusOr<size_t>> WriteSome(OpenFile& file, std::string_view bytes,
                     .size = bytes.size(),
                     .offset = file.appends() ? FileCall::kAtEnd
                                              : static_cast<int64_t>(start)},
-                   std::move(permits), bytes);
+                   std::move(turn), bytes);
   co_await call.Started();
   if (finish == Finish::kWhenBegun) co_return bytes.size();
   const IoResult result = co_await call.Finished();
@@ -191,7 +191,7 @@ Async<absl::StatusOr<uint64_t>> SeekTo(OpenFile& file, int64_t offset,
                                        SeekFrom from) {
   uint64_t position = from == SeekFrom::kCurrent ? file.position() : 0;
   if (from == SeekFrom::kEnd) {
-    POLLEN_CO_ASSIGN_OR_RETURN(position, co_await Call(file, kSize, nullptr));
+    POLLEN_CO_ASSIGN_OR_RETURN(position, co_await SizeOf(file));
   }
   position += offset;  // Below zero, it wraps to past the limit.
   POLLEN_CO_RETURN_IF_ERROR(CheckRange(file, "seek", position, 0));
@@ -201,9 +201,9 @@ Async<absl::StatusOr<uint64_t>> SeekTo(OpenFile& file, int64_t offset,
 
 Async<absl::Status> CloseFile(std::shared_ptr<OpenFile> file) {
   if (file == nullptr) co_return absl::OkStatus();
-  CallPermits permits;
-  permits.slot = co_await file->slots().Acquire(OpenFile::kSlots);
-  PendingCall call(file.get(), {.kind = kClose}, std::move(permits));
+  const Semaphore::Permit every_use =
+      co_await file->uses().Acquire(Semaphore::kMaxPermits);
+  PendingCall call(file.get(), {.kind = kClose});
   const IoResult result = co_await call.Finished();
   if (result < 0) file->KeepFailure(FileError(result, "close", file->name()));
   co_return file->GiveFailure();
@@ -258,7 +258,8 @@ Async<absl::StatusOr<File>> File::Open(internal::Path path,
   co_return File(std::move(file));
 }
 
-absl::StatusOr<File> File::Adopt(Descriptor descriptor, std::string_view name) {
+absl::StatusOr<File> File::Adopt(Descriptor&& descriptor,
+                                 std::string_view name) {
   std::string shown = name.empty()
                           ? absl::StrCat("descriptor ", descriptor.get())
                           : std::string(name);
@@ -316,9 +317,7 @@ Async<absl::StatusOr<uint64_t>> File::Seek(int64_t offset, SeekFrom from) {
 
 uint64_t File::position() const { return file().position(); }
 
-Async<absl::StatusOr<uint64_t>> File::Size() {
-  return Call(file(), kSize, nullptr);
-}
+Async<absl::StatusOr<uint64_t>> File::Size() { return SizeOf(file()); }
 
 Async<absl::Status> File::Sync() { return SyncFile(file(), kSync); }
 Async<absl::Status> File::SyncData() { return SyncFile(file(), kSyncData); }

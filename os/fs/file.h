@@ -11,15 +11,18 @@
 //
 // Order: a write or truncation that has begun goes on when its future or its
 // File is dropped, or its runtime ends. Every later operation on that file,
-// through any File in the process, comes after it.
+// through any File in the process, comes after it. On a device such as
+// /dev/null, each File has an order of its own.
 //
 // Errors name the operation and the path, and keep errno (see ErrnoOf). When a
-// write or sync fails with nobody awaiting it, every later operation gives that
-// error. If there is none, the task error handler gets it.
+// sync fails, or a write that nobody awaits, data may have been lost, so every
+// later read, write, sync or Close of that File gives that error too. If nobody
+// receives it, the task error handler does.
 //
 // Threads: any task of any runtime may use it, several at once, but only one
 // at a time should use the position. Writes to one file take turns in the order
-// of their first polls, so keep polling one that waits, or drop it.
+// of their first polls, so keep polling one that waits, or drop it: one that is
+// left in a single_thread runtime between calls of BlockOn holds up the rest.
 // Lifetime: it must outlive its futures, though it may be moved meanwhile, and
 // so must the buffers given to them. Dropping it closes the descriptor, once no
 // call is using that. On a network file system closing can block: use Close.
@@ -88,9 +91,9 @@ class File {
   }
 
   // Takes over a descriptor of a kind that Open accepts, without O_DIRECT, and
-  // closes it on an error. The position starts at the descriptor's offset, and
-  // is stored there on closing. `name` is for errors.
-  static absl::StatusOr<File> Adopt(Descriptor descriptor,
+  // makes it close-on-exec. On an error the caller keeps it. The position
+  // starts at its offset, and is stored there on closing. `name` is for errors.
+  static absl::StatusOr<File> Adopt(Descriptor&& descriptor,
                                     std::string_view name = {});
 
   File(File&&) noexcept = default;

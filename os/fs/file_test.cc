@@ -117,6 +117,12 @@ Async<std::optional<T>> TryOnce(Async<T> future) {
   });
 }
 
+// Awaits a future that has been polled, and so cannot be moved.
+template <Future F>
+Future auto Resume(F& future) {
+  return PollFn([&future](Context& cx) { return future.poll(cx); });
+}
+
 // Keeps the blocking pool from running anything until it is cleared.
 class Jam {
  public:
@@ -274,10 +280,62 @@ TEST_P(FileTest, AdoptsADescriptorWithItsOffset) {
   File file = File::Adopt(Descriptor(::dup(shared.get()))).value();
   EXPECT_EQ(BlockOn(ReadToEnd(file, 9)).value(), "cdef");
   const int fd = file.native_handle();
+  EXPECT_EQ(::fcntl(fd, F_GETFD), FD_CLOEXEC);
   Ok(BlockOn(file.Close()));
   EXPECT_EQ(::fcntl(fd, F_GETFD), -1);
   EXPECT_EQ(::lseek(shared.get(), 0, SEEK_CUR), 6);
   Ok(BlockOn(file.Close()));
+}
+
+void ExpectRefusedAndKept(int fd, int error, std::string_view hint) {
+  Descriptor descriptor(fd);
+  const int flags = ::fcntl(fd, F_GETFL);
+  Fails(File::Adopt(std::move(descriptor), "it").status(), error,
+        absl::StrCat("adopt it (", hint));
+  EXPECT_EQ(::fcntl(fd, F_GETFL), flags);
+  EXPECT_EQ(::fcntl(fd, F_GETFD), 0);
+}
+
+TEST(FileAdopt, LeavesATerminalWithTheCaller) {
+  const int fd = ::posix_openpt(O_RDWR | O_NOCTTY);
+  if (fd < 0) GTEST_SKIP() << "no pseudo-terminals";
+  ExpectRefusedAndKept(fd, ESPIPE, "a pipe, socket or terminal");
+}
+
+TEST(FileAdopt, LeavesADirectDescriptorWithTheCaller) {
+  const int fd = ::open(NewFile("abc").c_str(), O_RDONLY | O_DIRECT);
+  if (fd < 0) GTEST_SKIP() << "no O_DIRECT in TEST_TMPDIR";
+  ExpectRefusedAndKept(fd, EINVAL, "it has O_DIRECT");
+}
+
+// File servers take leases, and give them up when someone else opens the file.
+TEST_P(FileTest, OpenWaitsForALeaseToBeGivenUp) {
+  const std::string path = NewFile("abc");
+  const Descriptor holder(::open(path.c_str(), O_RDONLY));
+  if (::fcntl(holder.get(), F_SETLEASE, F_RDLCK) != 0) {
+    GTEST_SKIP() << "no leases in TEST_TMPDIR";
+  }
+  ::fcntl(holder.get(), F_SETOWN, 0);  // No SIGIO.
+  BlockOn([&]() -> Async<void> {
+    auto open = Spawn(File::Open(path, {.write = true}));
+    co_await Until(
+        [&] { return ::fcntl(holder.get(), F_GETLEASE) == F_UNLCK; });
+    co_await Sleep(absl::Milliseconds(2));
+    EXPECT_FALSE(open.is_finished());
+    ::fcntl(holder.get(), F_SETLEASE, F_UNLCK);
+    Ok((co_await std::move(open)).status());
+  });
+}
+
+TEST_P(FileTest, UsersOfADeviceDoNotWaitForEachOther) {
+  File first = Open("/dev/null", {.write = true});
+  File second = Open("/dev/null", {.write = true});
+  Fails(BlockOn(second.Sync()), EINVAL, "sync /dev/null");  // Loses nothing.
+  const Jam jam(runtime());
+  Ok(BlockOn(first.Write("x")).status());
+  Ok(BlockOn(TryOnce(second.Write("x")))
+         .value_or(absl::UnavailableError("it waits"))
+         .status());
 }
 
 TEST_P(FileTest, CopiesAsAStream) {
@@ -298,7 +356,7 @@ TEST_P(FileTest, UsesTheRingOnIoUringAndThePoolElsewhere) {
     std::array<char, 3> buffer{};
     auto all = Join(file.ReadAt(buffer, 0), file.WriteAllAt("d", 3),
                     file.Sync(), File::Open(path, kScratch));
-    auto task = Spawn(PollFn([&all](Context& cx) { return all.poll(cx); }));
+    auto task = Spawn(Resume(all));
     if (!has_ring()) {
       co_await Sleep(absl::Milliseconds(2));
       EXPECT_EQ(std::string_view(buffer.data(), 3), std::string(3, '\0'));
@@ -625,8 +683,68 @@ TEST_F(ScriptedFileTest, NextSyncGivesTheErrorOfADroppedOne) {
     auto next = file_.Sync();
     EXPECT_FALSE(co_await PollOnce(next));
     Complete(-EIO);
-    Fails(co_await PollFn([&](Context& cx) { return next.poll(cx); }), EIO,
-          "sync " + path_);
+    Fails(co_await Resume(next), EIO, "sync " + path_);
+  });
+}
+
+// The kernel would tell the second that all is well.
+TEST_F(ScriptedFileTest, EverySyncGivesTheErrorOfAnEarlierOne) {
+  holding_ = true;
+  runtime_.BlockOn([&]() -> Async<void> {
+    auto first = file_.Sync();
+    auto second = file_.SyncData();
+    EXPECT_FALSE(co_await PollOnce(first));
+    holding_ = false;
+    EXPECT_FALSE(co_await PollOnce(second));
+    Complete(-EIO);
+    Fails(co_await Resume(second), EIO, "sync " + path_);
+    Fails(co_await Resume(first), EIO, "sync " + path_);
+  });
+}
+
+TEST_F(ScriptedFileTest, ReportsNoSyncErrorThatWasReceived) {
+  ErrorLog log;
+  holding_ = true;
+  runtime_.BlockOn([&]() -> Async<void> {
+    File file = std::move(file_);
+    auto sync = file.Sync();
+    EXPECT_FALSE(co_await PollOnce(sync));
+    Complete(-EIO);
+    Fails(co_await Resume(sync), EIO, "sync " + path_);
+  });
+  EXPECT_TRUE(log.errors().empty());
+}
+
+TEST_F(ScriptedFileTest, TruncationKeepsItsPlaceInLine) {
+  holding_ = true;
+  runtime_.BlockOn([&]() -> Async<void> {
+    Ok((co_await file_.Write("old bytes")).status());
+    holding_ = false;
+    auto both = TryJoin(file_.Truncate(0), file_.WriteAllAt("new", 0));
+    EXPECT_FALSE(co_await PollOnce(both));
+    Complete(-ECANCELED);
+    EXPECT_TRUE((co_await Resume(both)).ok());
+  });
+  EXPECT_EQ(Contents(path_), "new");
+}
+
+// As a Generator leaves one when nobody is asking it for an item.
+TEST_F(ScriptedFileTest, WithdrawnOperationHoldsNobodyUp) {
+  const auto park = [](Async<absl::Status>& operation) {
+    return PollFn([&operation](Context& cx) {
+      while (!cx.ShouldYield()) cx.Spend();
+      cx.Spend(-1);  // Enough for one step.
+      if (!operation.poll(cx).is_ready()) operation.withdraw();
+      return Ready();
+    });
+  };
+  runtime_.BlockOn([&]() -> Async<void> {
+    auto write = file_.WriteAllAt("a", 0);
+    auto sync = file_.Sync();
+    co_await park(write);
+    co_await park(sync);
+    Ok(co_await Timeout(conformance::kHang, file_.WriteAllAt("b", 1)));
+    Ok(co_await Timeout(conformance::kHang, file_.Sync()));
   });
 }
 
@@ -653,9 +771,30 @@ TEST_F(ScriptedFileTest, CloseWaitsForADroppedReadAndGivesItsOwnError) {
     Complete(1);
     EXPECT_FALSE(co_await PollOnce(close));
     Complete(-EDQUOT);
-    Fails(co_await PollFn([&](Context& cx) { return close.poll(cx); }), EDQUOT,
-          "close descriptor");
+    Fails(co_await Resume(close), EDQUOT, "close descriptor");
   });
+}
+
+using FileDeathTest = ScriptedFileTest;
+
+TEST_F(FileDeathTest, UseAfterCloseStops) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  Ok(runtime_.BlockOn(file_.Close()));
+  EXPECT_DEATH(file_.position(), "used after it was closed");
+}
+
+TEST_F(FileDeathTest, CloseBesideAnotherOperationStops) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto misuse = [&]() -> Async<void> {
+    holding_ = true;
+    auto write = file_.WriteAll(Large());
+    auto close = file_.Close();
+    co_await PollOnce(write);
+    co_await PollOnce(close);
+    Complete(kMiB);
+    co_await PollOnce(write);
+  };
+  EXPECT_DEATH(runtime_.BlockOn(misuse), "closed while another operation");
 }
 
 }  // namespace

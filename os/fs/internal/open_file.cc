@@ -31,6 +31,8 @@ std::shared_ptr<Inode> InodeOf(const struct stat& info) {
   static constinit Mutex mutex;  // Guards `inodes`.
   static absl::NoDestructor<std::map<Key, std::weak_ptr<Inode>>> inodes;
 
+  // All who open /dev/null would otherwise wait for each other.
+  if (S_ISCHR(info.st_mode)) return std::make_shared<Inode>();
   const Key key(info.st_dev, info.st_ino);
   const MutexLock lock(mutex);
   std::weak_ptr<Inode>& entry = (*inodes)[key];
@@ -82,7 +84,7 @@ std::string_view NameOf(FileCall::Kind kind) {
 }
 
 absl::StatusOr<std::shared_ptr<OpenFile>> OpenFile::Create(
-    Descriptor descriptor, std::string name, Origin origin) {
+    Descriptor&& descriptor, std::string name, Origin origin) {
   const auto refuse = [&](int error, std::string_view hint = {}) {
     return FileError(-error, origin == Origin::kOpened ? "open" : "adopt", name,
                      hint);
@@ -105,6 +107,7 @@ absl::StatusOr<std::shared_ptr<OpenFile>> OpenFile::Create(
   if (wanted != flags && ::fcntl(fd, F_SETFL, wanted) != 0) {
     return refuse(errno);
   }
+  if (origin == Origin::kAdopted) ::fcntl(fd, F_SETFD, FD_CLOEXEC);
   return std::make_shared<OpenFile>(std::move(descriptor), std::move(name),
                                     origin, info, flags, offset);
 }

@@ -43,13 +43,9 @@ class OpenFile : public std::enable_shared_from_this<OpenFile> {
  public:
   enum class Origin : uint8_t { kOpened, kAdopted };
 
-  // Each call holds a slot, which bounds what dropped calls can pile up.
-  static constexpr size_t kSlots = 256;
-
-  // Refuses what is not a file.
-  static absl::StatusOr<std::shared_ptr<OpenFile>> Create(Descriptor descriptor,
-                                                          std::string name,
-                                                          Origin origin);
+  // Refuses what is not a file, and then leaves `descriptor` as it was.
+  static absl::StatusOr<std::shared_ptr<OpenFile>> Create(
+      Descriptor&& descriptor, std::string name, Origin origin);
 
   OpenFile(Descriptor descriptor, std::string name, Origin origin,
            const struct stat& info, int flags, uint64_t offset);
@@ -72,11 +68,17 @@ class OpenFile : public std::enable_shared_from_this<OpenFile> {
     position_.store(position, std::memory_order_relaxed);
   }
 
+  // A call waits in just one of these three lines, and starts in the poll that
+  // gets the permit. So a future that is withdrawn holds nothing up.
   Inode& inode() { return *inode_; }
+  // For reads and sizes. It bounds what dropped calls can pile up.
   Semaphore& slots() { return slots_; }
   // The kernel reports a failure to one sync only, so the next has to wait and
-  // see what a dropped one got.
+  // see what that got.
   Semaphore& sync_turn() { return sync_turn_; }
+
+  // Each call holds one while it has the descriptor. Close waits for them all.
+  Semaphore& uses() { return uses_; }
 
   // Whether there is no unattended call to wait for, and no failure to give.
   bool is_settled() const {
@@ -86,7 +88,7 @@ class OpenFile : public std::enable_shared_from_this<OpenFile> {
            !failed_.load(std::memory_order_relaxed);
   }
 
-  // The first failure that nobody awaited.
+  // The first failure that may have lost data.
   void KeepFailure(absl::Status failure);
   absl::Status GiveFailure();
 
@@ -109,8 +111,9 @@ class OpenFile : public std::enable_shared_from_this<OpenFile> {
   std::atomic<uint64_t> position_;
   std::atomic<bool> reads_cached_ = true;
   std::atomic<bool> failed_ = false;
-  Semaphore slots_{kSlots};
+  Semaphore slots_{256};
   Semaphore sync_turn_{1};
+  Semaphore uses_{Semaphore::kMaxPermits};
 
   Mutex mutex_;
   absl::Status failure_ ABSL_GUARDED_BY(mutex_);

@@ -10,11 +10,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 
 #include "absl/base/thread_annotations.h"
 #include "pollen/executors/runtime_handle.h"
+#include "pollen/future/internal/misuse.h"
 #include "pollen/future/internal/mutex.h"
 #include "pollen/future/waker.h"
 #include "pollen/reactors/driver.h"
@@ -23,6 +25,15 @@ namespace pollen::internal {
 namespace {
 
 using enum FileCall::Kind;
+
+int Open(const char* path, int flags, mode_t mode) {
+  const int fd = ::open(path, flags, mode);
+  if (fd >= 0 || errno != EWOULDBLOCK) return fd;
+  // A file server has a lease on it, which the kernel ends within a set time.
+  struct stat info{};
+  const bool leased = ::stat(path, &info) == 0 && S_ISREG(info.st_mode);
+  return ::open(path, leased ? flags & ~O_NONBLOCK : flags, mode);
+}
 
 int Sync(int fd, [[maybe_unused]] bool data_only) {
 #ifdef F_FULLFSYNC
@@ -51,7 +62,7 @@ int Truncate(int fd, off_t size) {
 ssize_t CallBlocking(const FileCall& call) {
   switch (call.kind) {
     case kOpen:
-      return ::open(call.data, call.flags, call.mode);
+      return Open(call.data, call.flags, call.mode);
     case kRead:
       return ::pread(call.fd, call.data, call.size, call.offset);
     case kWrite:
@@ -72,21 +83,31 @@ ssize_t CallBlocking(const FileCall& call) {
   return ::close(call.fd) == 0 || errno == EINTR ? 0 : -1;
 }
 
+Semaphore::Permit Use(OpenFile& file) {
+  std::optional<Semaphore::Permit> use = file.uses().TryAcquire();
+  if (use.has_value()) return *std::move(use);
+  Misuse(
+      "a File was closed while another operation on it was pending. Await or "
+      "drop that first.");
+}
+
 }  // namespace
 
 // Shared by the PendingCall and by whoever is making the call, who alone uses
 // the members above mutex_ until Finish. The reactor wakes it when done.
 class PendingCall::State final : public CountedWakeable {
  public:
-  State(OpenFile* file, FileCall call, CallPermits permits,
+  State(OpenFile* file, FileCall call, Semaphore::Permit permit,
         std::string_view input)
       : file_(file == nullptr ? nullptr : file->shared_from_this()),
-        permits_(std::move(permits)),
+        permit_(std::move(permit)),
         buffer_(std::make_unique_for_overwrite<char[]>(call.size)),
         call_(std::move(call)) {
     std::ranges::copy(input, buffer_.get());
     call_.data = buffer_.get();
-    if (file != nullptr) call_.fd = file->fd();
+    if (file == nullptr) return;
+    if (call_.kind != kClose) use_ = Use(*file);
+    call_.fd = file->fd();
   }
 
   void Start(Reactor& reactor) {
@@ -151,6 +172,10 @@ class PendingCall::State final : public CountedWakeable {
     return call_.kind == kWrite || call_.kind == kTruncate;
   }
 
+  bool is_sync() const {
+    return call_.kind == kSync || call_.kind == kSyncData;
+  }
+
   Waker Reference() {
     Retain();
     return Waker::Adopt(this);
@@ -207,13 +232,14 @@ class PendingCall::State final : public CountedWakeable {
       const MutexLock lock(mutex_);
       result_ = result;
       stage_ = Stage::kLettingGo;
-      if (abandoned_) KeepFailure(file_.get());
+      if (abandoned_ || is_sync()) KeepFailure(file_.get());
       if (abandoned_ && has_inode_turn()) {
         // Pairs with the acquire in OpenFile::is_settled.
         file_->inode().unattended.store(false, std::memory_order_release);
       }
     }
-    permits_ = {};
+    permit_.Release();
+    use_.Release();
     file_ = nullptr;
     Waker waiter;
     {
@@ -225,15 +251,17 @@ class PendingCall::State final : public CountedWakeable {
   }
 
   void KeepFailure(OpenFile* file) const {
-    const bool loses_data =
-        must_run() || call_.kind == kSync || call_.kind == kSyncData;
+    // EINVAL is from a device that has nothing to sync.
+    const bool loses_data = must_run() || (is_sync() && result_ != -EINVAL &&
+                                           result_ != kRuntimeEnded);
     if (result_ >= 0 || !loses_data) return;
     file->KeepFailure(FileError(result_, NameOf(call_.kind), file->name()));
   }
 
   const RuntimeHandle runtime_ = RuntimeHandle::Current();
   std::shared_ptr<OpenFile> file_;
-  CallPermits permits_;
+  Semaphore::Permit permit_;
+  Semaphore::Permit use_;
   const std::unique_ptr<char[]> buffer_;
   FileCall call_;
   size_t written_ = 0;
@@ -246,10 +274,10 @@ class PendingCall::State final : public CountedWakeable {
   bool abandoned_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
-PendingCall::PendingCall(OpenFile* file, FileCall call, CallPermits permits,
-                         std::string_view input)
+PendingCall::PendingCall(OpenFile* file, FileCall call,
+                         Semaphore::Permit permit, std::string_view input)
     : file_(file),
-      state_(new State(file, std::move(call), std::move(permits), input)) {}
+      state_(new State(file, std::move(call), std::move(permit), input)) {}
 
 PendingCall::~PendingCall() {
   if (started_ && !received_) state_->Abandon(file_);

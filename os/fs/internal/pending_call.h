@@ -2,7 +2,7 @@
 // the blocking pool. A write is made in full, or gives an error.
 //
 // If dropped once started: it does not wait. The call keeps its buffer, file
-// and permits until it is over. A write or close goes on, and anything else may
+// and permit until it is over. A write or close goes on, and anything else may
 // be skipped. The file keeps the failure of a write, sync or close.
 // Lifetime: the OpenFile must outlive it.
 
@@ -22,17 +22,12 @@
 
 namespace pollen::internal {
 
-// What a call holds while it is in flight.
-struct CallPermits {
-  Semaphore::Permit turn = {};  // The inode's for a write or truncation.
-  Semaphore::Permit slot = {};
-};
-
 class PendingCall {
  public:
   // Gives `call` the file's descriptor and a buffer of `call.size` bytes, which
-  // starts with a copy of `input`. An open has no file.
-  PendingCall(OpenFile* file, FileCall call, CallPermits permits = {},
+  // starts with a copy of `input`. An open has no file. `permit` is the inode's
+  // turn for a write or truncation.
+  PendingCall(OpenFile* file, FileCall call, Semaphore::Permit permit = {},
               std::string_view input = {});
   PendingCall(const PendingCall&) = delete;
   PendingCall& operator=(const PendingCall&) = delete;
