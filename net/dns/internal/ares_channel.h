@@ -24,8 +24,8 @@
 #include "pollen/reactors/sleep.h"
 #include "pollen/reactors/wait_fd.h"
 
-struct ares_addrinfo;
-struct ares_channeldata;
+struct ares_addrinfo;     // NOLINT(readability-identifier-naming)
+struct ares_channeldata;  // NOLINT(readability-identifier-naming)
 
 namespace pollen::internal {
 
