@@ -52,31 +52,31 @@ Async<void> Drain::Tick() {
     {
       const std::lock_guard lock(mutex_);
       ticks_.fetch_add(1, std::memory_order_relaxed);
-      for (IdleWatch* watch = first_; watch != nullptr; watch = watch->next_) {
-        wakers.push_back(watch->waker_);
-      }
+      for (const Slot& slot : slots_) wakers.push_back(slot.waker);
     }
     for (const pollen::Waker& waker : wakers) waker.Wake();
     co_await pollen::Sleep(kTick);
   }
 }
 
-IdleWatch::IdleWatch(Drain& drain) : drain_(drain), link_(&drain.first_) {
-  const std::lock_guard lock(drain_.mutex_);
-  next_ = std::exchange(drain_.first_, this);
-  if (next_ != nullptr) next_->link_ = &next_;
+Drain::Slot& Drain::TakeSlot() {
+  const std::lock_guard lock(mutex_);
+  if (free_slots_.empty()) return slots_.emplace_back(Slot{.drain = this});
+  Slot& slot = *free_slots_.back();
+  free_slots_.pop_back();
+  return slot;
 }
 
 IdleWatch::~IdleWatch() {
-  const std::lock_guard lock(drain_.mutex_);
-  *link_ = next_;
-  if (next_ != nullptr) next_->link_ = link_;
+  const std::lock_guard lock(slot_.drain->mutex_);
+  slot_.waker = {};
+  slot_.drain->free_slots_.push_back(&slot_);
 }
 
 bool IdleWatch::PollIdle(pollen::Context& cx, uint32_t since) {
-  if (!waker_.WillWake(cx.waker())) {
-    const std::lock_guard lock(drain_.mutex_);
-    waker_ = cx.waker();
+  if (!slot_.waker.WillWake(cx.waker())) {
+    const std::lock_guard lock(slot_.drain->mutex_);
+    slot_.waker = cx.waker();
   }
   return ticks() - since >= kIdleTicks;
 }

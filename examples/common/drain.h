@@ -9,9 +9,11 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "pollen/pollen.h"
@@ -19,7 +21,6 @@
 namespace examples {
 
 class Drain;
-class IdleWatch;
 
 using Handler =
     std::function<pollen::Async<absl::Status>(pollen::TcpStream, Drain&)>;
@@ -41,10 +42,18 @@ class Drain {
  private:
   friend class IdleWatch;
 
+  struct Slot {
+    Drain* drain;
+    pollen::Waker waker = {};
+  };
+
+  Slot& TakeSlot();
+
   // Relaxed: it publishes nothing, and a wake follows each change.
   std::atomic<uint32_t> ticks_ = 0;
-  std::mutex mutex_;  // Guards the list, and changes to the wakers in it.
-  IdleWatch* first_ = nullptr;
+  std::mutex mutex_;  // Guards these two, and changes to a slot's waker.
+  std::deque<Slot> slots_;
+  std::vector<Slot*> free_slots_;
 };
 
 // Lets a draining server close a connection that is waiting for a request.
@@ -52,21 +61,22 @@ class Drain {
 // take a lock for each request, and more memory for each connection.
 class IdleWatch {
  public:
-  explicit IdleWatch(Drain& drain);
+  explicit IdleWatch(Drain& drain) : slot_(drain.TakeSlot()) {}
   IdleWatch(const IdleWatch&) = delete;
   IdleWatch& operator=(const IdleWatch&) = delete;
   ~IdleWatch();
 
-  // Gives what `read` does, or the end of the stream once it has waited through
-  // 200 to 300 ms of draining. If dropped: the same as dropping `read`.
-  template <pollen::Future F>
-  pollen::Future auto OrEnd(F read) {
-    return ReadOrEnd<F>{std::move(read), this, ticks()};
+  // These do what the reader's own do, but give the end of the stream once they
+  // have waited through 200 to 300 ms of draining. If dropped: nothing is lost.
+  pollen::Future auto ReadChunk(auto& reader) {
+    return ReadOrEnd<decltype(reader.ReadChunk())>{reader.ReadChunk(), this,
+                                                   ticks()};
+  }
+  pollen::Future auto Fill(auto& reader) {
+    return ReadOrEnd<decltype(reader.Fill())>{reader.Fill(), this, ticks()};
   }
 
  private:
-  friend class Drain;
-
   template <typename F>
   struct ReadOrEnd {
     using Output = pollen::OutputOf<F>;
@@ -86,14 +96,11 @@ class IdleWatch {
   };
 
   uint32_t ticks() const {
-    return drain_.ticks_.load(std::memory_order_relaxed);
+    return slot_.drain->ticks_.load(std::memory_order_relaxed);
   }
   bool PollIdle(pollen::Context& cx, uint32_t since);
 
-  Drain& drain_;
-  IdleWatch* next_;
-  IdleWatch** link_;  // What points here.
-  pollen::Waker waker_;
+  Drain::Slot& slot_;  // One word, which keeps echo's frame in its size class.
 };
 
 }  // namespace examples

@@ -97,7 +97,7 @@ class Wire {
       if (count > 0) {
         bytes.append(buffer.data(), count);
       } else if (count == 0) {
-        return bytes += "<end>";
+        return bytes += was_reset_ ? "<reset>" : "<end>";
       } else if (errno != EINTR) {
         return bytes += errno == EAGAIN ? "<silence>" : "<reset>";
       }
@@ -133,11 +133,14 @@ class Wire {
   }
   bool Connect(int port) {
     const pollen::RawAddress address = Loopback(port);
-    return connect(fd(), address.get(), address.size) == 0;
+    if (connect(fd(), address.get(), address.size) == 0) return true;
+    was_reset_ = errno == ECONNRESET;  // A quick server can beat the return.
+    return was_reset_;
   }
   int fd() const { return socket_.get(); }
 
   pollen::Descriptor socket_;
+  bool was_reset_ = false;
 };
 
 // An example, running. Its grace is endless unless `command` says otherwise, so

@@ -16,8 +16,8 @@ using pollen::Async;
 Async<absl::Status> Echo(pollen::TcpStream peer, examples::Drain& drain) {
   examples::IdleWatch idle(drain);
   while (true) {
-    POLLEN_CO_ASSIGN_OR_RETURN(const auto chunk,
-                               co_await idle.OrEnd(peer.ReadChunk()));
+    POLLEN_CO_ASSIGN_OR_RETURN(const auto& chunk,
+                               co_await idle.ReadChunk(peer));
     if (chunk.empty()) co_return absl::OkStatus();
     POLLEN_CO_RETURN_IF_ERROR(co_await peer.WriteAll(chunk.view()));
   }

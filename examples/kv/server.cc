@@ -83,7 +83,7 @@ class Connection {
   Async<absl::Status> Fill() {
     absl::StatusOr<size_t> count;
     if (input_.buffered().empty()) {
-      count = co_await idle_.OrEnd(input_.Fill());
+      count = co_await idle_.Fill(input_);
     } else {
       count = co_await input_.Fill();  // Half a request is not idle.
     }
