@@ -171,7 +171,7 @@ absl::StatusOr<Sample> Drive(const EchoServer& server, const Load& load,
     sample.push_back(absl::ToDoubleNanoseconds(*after - *before) /
                      static_cast<double>(requests));
   }
-  const absl::Status status = CheckKeys(server.port, load, requests);
+  absl::Status status = CheckKeys(server.port, load, requests);
   if (!status.ok()) return status;
   return sample;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -61,7 +62,7 @@ TEST(Matrix, RunsEveryWorkloadOnEveryPairing) {
 }
 
 TEST(Matrix, RunsRedisBenchmarkOnEveryPairing) {
-  POLLEN_REQUIRE_PROGRAM(const std::string client, "redis-benchmark");
+  POLLEN_REQUIRE_PROGRAM(std::ignore, "redis-benchmark");
   ExpectFiguresForEveryPairing(/*kv=*/true);
 }
 
@@ -73,7 +74,7 @@ TEST(Matrix, GoesOnWithoutRedis) {
 }
 
 TEST(KvSpeed, MeasuresRedisToo) {
-  POLLEN_REQUIRE_PROGRAM(const std::string server, kRedisServer);
+  POLLEN_REQUIRE_PROGRAM(std::ignore, kRedisServer);
   const auto sample =
       KvSpeed(/*pipeline=*/4)
           .measure({.names = {"Redis"}, .kv_server = {kRedisServer}},

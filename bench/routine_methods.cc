@@ -62,8 +62,7 @@ absl::StatusOr<absl::Duration> RunWarm(ChildProcess& worker,
                                        absl::Duration window) {
   bool warm = false;
   for (int64_t count = 1;;) {
-    const absl::StatusOr<absl::Duration> time =
-        Run(worker, routine, size, count);
+    absl::StatusOr<absl::Duration> time = Run(worker, routine, size, count);
     if (!time.ok()) return time.status();
     if (warm && *time * count >= window / 3) return time;
     warm = *time * count >= window / 10;
