@@ -14,3 +14,14 @@ page_program(
     name = "composing",
     page = "composing.md",
 )
+
+page_program(
+    name = "network",
+    page = "network.md",
+    deps = ["//net/tls"],
+)
+
+page_program(
+    name = "os",
+    page = "os.md",
+)

@@ -51,7 +51,8 @@ constexpr bool Includes(Interest interest, Direction direction) {
          (direction == Direction::kRead ? Interest::kWrite : Interest::kRead);
 }
 
-// Only on TCP does a short read prove that nothing is left.
+// kTcp is a TCP stream, on which a short read proves that nothing is left, or a
+// TCP listener that no other process shares.
 enum class Protocol : uint8_t { kTcp, kOther };
 
 struct SourceCloser {
