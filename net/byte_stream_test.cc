@@ -112,8 +112,9 @@ class ByteStreamTest : public ::testing::Test, public internal::Hand {
   template <typename R>
   std::vector<std::string> Lines(BufReader<R>& in, size_t limit = 100) {
     std::vector<std::string> lines;
-    for (std::string line; Finish(in.ReadLine(line, limit)).value();)
+    for (std::string line; Finish(in.ReadLine(line, limit)).value();) {
       lines.push_back(line);
+    }
     return lines;
   }
 };

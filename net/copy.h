@@ -98,9 +98,11 @@ auto& Innermost(S& stream) {
 
 template <typename S>
 size_t UnsentBytes([[maybe_unused]] S& stream) {
-  if constexpr (requires { stream.unsent_bytes(); })
+  if constexpr (requires { stream.unsent_bytes(); }) {
     return stream.unsent_bytes();
-  return 0;
+  } else {
+    return 0;
+  }
 }
 
 template <typename S>

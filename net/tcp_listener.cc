@@ -55,8 +55,9 @@ Async<absl::StatusOr<TcpStream>> TcpListener::AcceptOn(Socket& listener) {
   TcpStream stream(
       std::make_unique<TcpStream::Socket>(std::move(accepted), peer));
   // What queued before Adopt has not inherited it.
-  if (listener.protocol() != Protocol::kTcp)
+  if (listener.protocol() != Protocol::kTcp) {
     stream.SetNoDelay(true).IgnoreError();
+  }
   co_return stream;
 }
 

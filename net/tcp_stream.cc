@@ -51,8 +51,9 @@ Async<absl::StatusOr<TcpStream>> TcpStream::Connect(SocketAddress peer) {
   Reactor* const reactor = co_await internal::CurrentReactor();
   NewSocket socket;
   const IoResult result = reactor->Connect(peer.ToRaw(), socket);
-  if (result < 0)
+  if (result < 0) {
     co_return internal::IoError(result, "connect to", peer.ToString());
+  }
   TcpStream stream(std::make_unique<Socket>(std::move(socket), peer));
   POLLEN_CO_RETURN_IF_ERROR(
       co_await internal::FinishConnecting(stream.socket()));

@@ -51,8 +51,9 @@ absl::StatusOr<RawAddress> ToRaw(std::string_view path) {
         absl::CHexEscape(path.substr(0, 2 * kMaxPath)), "\": ", reason));
   };
   if (path.empty()) return invalid("it is empty");
-  if (path.size() > kMaxPath)
+  if (path.size() > kMaxPath) {
     return invalid(absl::StrCat("it is longer than ", kMaxPath, " bytes"));
+  }
   if (absl::StrContains(path, '\0')) return invalid("it holds a NUL byte");
   sockaddr_un address{};
   address.sun_family = AF_UNIX;
@@ -82,8 +83,9 @@ Async<absl::StatusOr<UnixStream>> UnixStream::Connect(std::string path) {
     Reactor* const reactor = co_await internal::CurrentReactor();
     const IoResult result = reactor->Connect(address, socket);
     if (result >= 0) break;
-    if (result != kWouldBlock)
+    if (result != kWouldBlock) {
       co_return internal::IoError(result, "connect to", path);
+    }
   }
   // There is no handshake to wait for.
   co_return UnixStream(

@@ -29,8 +29,9 @@ std::span<char> ByteQueue::MakeRoom() {
   const std::string_view held = view();
   const bool oversized =
       capacity_ > usual_capacity_ && held.size() <= capacity_ / 4;
-  if (!held.empty() && !oversized && room().size() > capacity_ / 4)
+  if (!held.empty() && !oversized && room().size() > capacity_ / 4) {
     return room();
+  }
 
   if (oversized || capacity_ == 0 || held.size() > capacity_ / 2) {
     Reallocate(std::max(usual_capacity_, 2 * held.size()));

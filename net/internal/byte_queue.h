@@ -41,10 +41,11 @@ class ByteQueue {
   using Loan = std::unique_ptr<bool, Unmark>;
   Loan Lend() { return Loan(&(lent_ = true)); }
   void CheckNotLent() const {
-    if (lent_)
+    if (lent_) {
       Misuse(
           "a BufReader was read while another read was pending. Finish or drop "
           "that one first.");
+    }
   }
 
   // Gives room(), now at least a quarter of the capacity. Amortised O(1) a

@@ -57,8 +57,9 @@ Poll<ExactScan::Output> ExactScan::operator()(ByteQueue& buffer,
 
 Poll<absl::Status> ExactIntoScan::operator()(ByteQueue& buffer,
                                              bool at_end) const {
-  if (buffer.view().size() < target.size())
+  if (buffer.view().size() < target.size()) {
     return TooFew(buffer, target.size(), at_end);
+  }
   buffer.Pop(buffer.view().copy(target.data(), target.size()));
   return Ready(absl::OkStatus());
 }

@@ -80,8 +80,9 @@ Async<IoResult> BindWith(absl::FunctionRef<IoResult(Reactor&)> bind) {
     // Pairs with the release in KernelSource::EndLingering.
     const int lingering = lingering_addresses.load(std::memory_order_acquire);
     const IoResult result = bind(*co_await CurrentReactor());
-    if (result != -EADDRINUSE || lingering == 0 || Now() > limit)
+    if (result != -EADDRINUSE || lingering == 0 || Now() > limit) {
       co_return result;
+    }
   }
 }
 
@@ -146,8 +147,9 @@ absl::StatusOr<RawAddress> PrepareToAdopt(int fd, SocketKind kind) {
   const Traits& wanted = kTraits[static_cast<size_t>(kind)];
   const std::string operation = absl::StrCat("adopt descriptor ", fd);
   RawAddress address;
-  if (::getsockname(fd, address.get(), &address.size) != 0)
+  if (::getsockname(fd, address.get(), &address.size) != 0) {
     return ErrnoStatus(errno, operation);
+  }
   if (!Matches(fd, address.storage.ss_family, wanted)) {
     return absl::InvalidArgumentError(
         absl::StrCat(operation, ": it is not ", wanted.name));
@@ -155,8 +157,9 @@ absl::StatusOr<RawAddress> PrepareToAdopt(int fd, SocketKind kind) {
   const bool is_stream = wanted.type == SOCK_STREAM;
   if (is_stream && !wanted.listens) {
     address = RawAddress();
-    if (::getpeername(fd, address.get(), &address.size) != 0)
+    if (::getpeername(fd, address.get(), &address.size) != 0) {
       return ErrnoStatus(errno, operation);
+    }
   }
   int result = SetFlags(fd);
   if (result == 0 && is_stream && !wanted.is_unix) {

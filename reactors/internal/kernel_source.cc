@@ -185,14 +185,16 @@ IoResult KernelSource::Surrender(Descriptor& socket, std::string& /*unread*/) {
 
 void KernelSource::BeginLingering() const {
   // Relaxed: a bind that must see this comes after the drop by other means.
-  if (holds_address_)
+  if (holds_address_) {
     lingering_addresses.fetch_add(1, std::memory_order_relaxed);
+  }
 }
 
 void KernelSource::EndLingering() const {
   // Orders the close before the bind that follows BindWith's acquire.
-  if (holds_address_)
+  if (holds_address_) {
     lingering_addresses.fetch_sub(1, std::memory_order_release);
+  }
 }
 
 void KernelSource::MarkReady(Direction direction, WakeList& wakes) {

@@ -107,8 +107,10 @@ int SetFlags(int socket) {
 int BindSocket(int type, sockaddr* address, socklen_t* size,
                const BindOptions& options, Descriptor& socket) {
   const int family = address->sa_family;
-  if (const int error = CreateSocket(family, type, options.dual_stack, socket))
+  if (const int error =
+          CreateSocket(family, type, options.dual_stack, socket)) {
     return error;
+  }
   const int fd = socket.get();
   // On UDP, SO_REUSEADDR would let another socket take the datagrams.
   const bool ok =
@@ -124,8 +126,9 @@ int BindSocket(int type, sockaddr* address, socklen_t* size,
 int StartConnect(const sockaddr* address, socklen_t size,
                  Descriptor& connection) {
   if (const int error = CreateSocket(address->sa_family, SOCK_STREAM,
-                                     /*dual_stack=*/true, connection))
+                                     /*dual_stack=*/true, connection)) {
     return error;
+  }
   // An interrupted connect goes on in the background too.
   const bool started = ::connect(connection.get(), address, size) == 0 ||
                        errno == EINPROGRESS || errno == EINTR;
@@ -157,8 +160,9 @@ int AcceptConnection(int listener, sockaddr* peer, socklen_t* size,
 
 int MakeUnixPair(Descriptor& first, Descriptor& second) {
   std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | kFlags, 0, ends.data()) != 0)
+  if (::socketpair(AF_UNIX, SOCK_STREAM | kFlags, 0, ends.data()) != 0) {
     return -errno;
+  }
   first = Descriptor(WithFlags(ends[0]));
   second = Descriptor(WithFlags(ends[1]));
   return 0;
