@@ -14,6 +14,7 @@
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -150,7 +151,8 @@ class Running {
   explicit Running(pollen::bench::Command command,
                    const pollen::conformance::Pairing& pairing =
                        {.executor = "work_stealing", .reactor = "auto"})
-      : server_(Start(std::move(command), pairing)) {}
+      : server_(Start(std::move(command), pairing)),
+        has_workers_(pairing.executor != "single_thread") {}
 
   int port() const { return server_.port; }
   pid_t pid() const { return server_.process.pid(); }
@@ -158,7 +160,18 @@ class Running {
 
   // Returns once the server has stopped accepting.
   void Signal(int number = SIGTERM) const {
+#ifdef ABSL_HAVE_THREAD_SANITIZER
+    // TSan defers a handler until its thread runs on, which a main thread that
+    // waits for workers never does. So pick the newest thread that can take it.
+    pid_t thread = pid();
+    for (const auto& task : std::filesystem::directory_iterator(
+             absl::StrCat("/proc/", pid(), "/task"))) {
+      if (has_workers_) thread = std::stoi(task.path().filename());
+    }
+    ASSERT_EQ(tgkill(pid(), thread, number), 0);
+#else
     ASSERT_EQ(kill(pid(), number), 0);
+#endif
     EXPECT_TRUE(pollen::conformance::Eventually(
         [&] { return !Wire::IsListening(port()); }));
   }
@@ -179,6 +192,7 @@ class Running {
   }
 
   pollen::bench::EchoServer server_;
+  [[maybe_unused]] bool has_workers_;
 };
 
 // Runs a program to its end. Gives its lines, or how it failed.

@@ -24,7 +24,7 @@ Async<absl::Status> Echo(pollen::TcpStream peer, examples::Drain& drain) {
 }
 
 Async<absl::Status> Serve(pollen::TcpListener listener,
-                          pollen::CancellationToken stop) {
+                          const pollen::CancellationToken& stop) {
   return examples::ServeUntil(stop, std::move(listener), Echo);
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "absl/time/time.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -168,10 +169,8 @@ TEST(Kv, AnswersAsRedisDoes) {
       "SET e v EX 9223372036854775807\nSET e v PX 9223372036854775807\n",
       "SET e v EX 9223372036854775\nSET e v EX 9000000000000000\nGET e\n",
       "SET e w ex 1 EX 1000\nGET e\nSET e x px 1000000 NX\nGET e\n",
-      R"(ECHO "a b\x41\xZ\n\r\t\b\a\q\"\\")"
-      "\n",
-      R"(ECHO 'a\'b\n"')"
-      "\n\tECHO\ta\"b c\" \nECHO \v\fa\vb\n",
+      std::string(R"(ECHO "a b\x41\xZ\n\r\t\b\a\q\"\\")") + "\n",
+      std::string(R"(ECHO 'a\'b\n"')") + "\n\tECHO\ta\"b c\" \nECHO \v\fa\vb\n",
       "NOPE\nnope a b\n" + Array({"a\r\n+OK", "b\nc"}),
       Array({Repeat("n", 200), Repeat("a", 100), Repeat("b", 100), "c"}),
       "UNSUBSCRIBE\nUNSUBSCRIBE a\nSUBSCRIBE\nPUBLISH a\nPUBLISH nobody m\n",
@@ -293,6 +292,7 @@ TEST(Kv, StopsReadingFromAClientThatNeverReads) {
   const std::string requests = Repeat("GET k\n", 100'000);
   size_t sent = 0;
   for (int quiet_rounds = 0; quiet_rounds < 200;) {
+    absl::SleepFor(absl::Milliseconds(1));
     const size_t taken =
         deaf.Offer(std::string_view(requests).substr(sent % 6));
     ASSERT_LT(sent += taken, 100 << 20);

@@ -44,7 +44,7 @@ char TakeEscape(std::string_view& text) {
   if (name == 'x' && text.size() >= 2 && absl::ascii_isxdigit(text[0]) &&
       absl::ascii_isxdigit(text[1])) {
     uint8_t byte = 0;
-    std::from_chars(text.data(), text.data() + 2, byte, 16);
+    std::from_chars(&text[0], &text[1] + 1, byte, 16);
     text.remove_prefix(2);
     return static_cast<char>(byte);
   }
@@ -81,6 +81,7 @@ std::optional<int64_t> ParseInteger(std::string_view text) {
   }
   int64_t number = 0;
   const char* const end = text.data() + text.size();
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it has an end.
   const std::from_chars_result read = std::from_chars(text.data(), end, number);
   if (read.ec != std::errc() || read.ptr != end) return std::nullopt;
   return number;

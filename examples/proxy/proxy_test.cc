@@ -162,6 +162,7 @@ TEST(Proxy, DrainsWithTransfersInFlight) {
 
   proxy.Signal();
   EXPECT_EQ(idle.Receive(), "<reset>");
+  EXPECT_FALSE(asking.HasInput(absl::Milliseconds(100)));
   thinking.Send("answer");
   thinking.Close();
   EXPECT_EQ(asking.Receive(), "answer<end>");
