@@ -12,6 +12,7 @@ pollen_library(
     hdrs = [
         "happy_eyeballs.h",
         "internal/ares_channel.h",
+        "internal/lookup_limit.h",
         "internal/names.h",
         "internal/reword.h",
         "internal/system_files.h",
@@ -19,6 +20,7 @@ pollen_library(
     ],
     visibility = ["//visibility:public"],
     deps = [
+        "//executors:tasks",
         "//future",
         "//future:core",
         "//future/internal:branches",

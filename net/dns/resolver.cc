@@ -21,8 +21,8 @@
 #include "absl/strings/strip.h"
 #include "absl/time/time.h"
 #include "pollen/future/status_macros.h"
-#include "pollen/future/sync/semaphore.h"
 #include "pollen/net/dns/internal/ares_channel.h"
+#include "pollen/net/dns/internal/lookup_limit.h"
 #include "pollen/net/dns/internal/reword.h"
 #include "pollen/net/dns/internal/system_files.h"
 #include "pollen/reactors/driver.h"
@@ -177,8 +177,7 @@ class Resolver::State {
       FindLoopback(host.port, found);
       co_return absl::OkStatus();
     }
-    const Semaphore::Permit permit = co_await in_flight_.Acquire();
-    co_return co_await Search(host, found);
+    co_return co_await in_flight_.Run(Search(host, found));
   }
 
  private:
@@ -205,7 +204,7 @@ class Resolver::State {
   const std::optional<std::vector<std::string>> search_domains_;
   const std::string resolv_conf_;
   internal::HostsFile hosts_;
-  Semaphore in_flight_;
+  internal::LookupLimit in_flight_;
 };
 
 absl::StatusOr<Resolver> Resolver::Create(ResolverOptions options) {

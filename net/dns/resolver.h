@@ -60,8 +60,9 @@ struct ResolverOptions {
   std::optional<absl::Duration> timeout = {};
   std::optional<int> tries = {};
 
-  // How many lookups may be asking servers at once. The rest wait in line, so a
-  // burst neither fills the descriptor table nor floods a server.
+  // How many lookups of one runtime may be asking servers at once. The rest
+  // wait in line, so a burst neither fills the descriptor table nor floods a
+  // server.
   int max_in_flight = 100;
 };
 

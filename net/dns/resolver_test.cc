@@ -140,6 +140,11 @@ TEST_P(ResolverTest, TheHostsFileComesFirstAndMayChange) {
   EXPECT_EQ(Find("shared:1"), "10.0.0.1:1 10.0.0.2:1");
   WriteFile("hosts", "10.0.0.3 web\n");
   EXPECT_EQ(Find("web:1"), "10.0.0.3:1");
+  WriteFile("hosts",
+            "\xEF\xBB\xBF"  // A byte order mark.
+            "10.0.0.4 web\n");
+  server_.Set("A web", {.code = ScriptedServer::kNoName});
+  EXPECT_EQ(Find("web:1"), "10.0.0.4:1");
   EXPECT_THAT(server_.questions(), IsEmpty());
 }
 
@@ -179,6 +184,20 @@ TEST_P(ResolverTest, SearchesAsResolvConfSaysThoughAaaaIsIgnored) {
   std::erase_if(asked, [](auto& text) { return text.starts_with("AAAA"); });
   EXPECT_THAT(asked, ElementsAre("A a.b.one", "A a.b", "A a.b.c", "A a.b.c.one",
                                  "A a.b"));
+}
+
+TEST_P(ResolverTest, UsesTcpIfResolvConfSaysSo) {
+  const auto test = [&]() -> Async<void> {
+    TcpListener listener = co_await conformance::Listen();
+    // So that a query by UDP would reach nobody else.
+    const auto udp = co_await UdpSocket::Bind(listener.local_address());
+    ResolverOptions options = OptionsFor(listener.local_address());
+    options.resolv_conf = WriteFile("resolv", "options use-vc\n");
+    Use(options);
+    const auto lookup = Spawn(resolver().Resolve("a.test:1"));
+    EXPECT_TRUE((co_await Timeout(conformance::kHang, listener.Accept())).ok());
+  };
+  BlockOn(test());
 }
 
 TEST_P(ResolverTest, OneFamilyIsEnough) {
@@ -259,6 +278,51 @@ TEST_P(ResolverTest, LookupsWaitInLineAndADroppedOneMakesRoom) {
     EXPECT_EQ(Show(co_await resolver().Resolve("listed:1")), "10.0.0.1:1");
     first.Cancel();
     EXPECT_EQ(Show(co_await std::move(second)), "10.0.0.2:1");
+  };
+  BlockOn(test());
+}
+
+TEST_P(ResolverTest, LookupsInOneRuntimeDoNotHoldUpAnother) {
+  ResolverOptions options = server_.options();
+  options.max_in_flight = 1;
+  Use(options);
+  server_.Set("A second", {{"10.0.0.2"}});
+  server_.Set("AAAA second", {});
+  const auto start = [&]() -> Async<void> {
+    Spawn(resolver().Resolve("first:1")).Detach();
+    co_await Until([&] { return server_.questions().size() == 2; });
+  };
+  Runtime other = NewRuntime();
+  other.BlockOn(start());
+  EXPECT_EQ(Show(BlockOn(
+                Timeout(conformance::kHang, resolver().Resolve("second:1")))),
+            "10.0.0.2:1");
+}
+
+TEST_P(ResolverTest, AWithdrawnLookupMakesRoomAndGoesOnLater) {
+  ResolverOptions options = server_.options();
+  options.max_in_flight = 1;
+  Use(options);
+  server_.Set("A second", {{"10.0.0.2"}});
+  server_.Set("AAAA second", {});
+  const auto test = [&]() -> Async<void> {
+    Async<Addresses> first = resolver().Resolve("first:1");
+    EXPECT_FALSE(co_await conformance::PollOnce(first));
+    first.withdraw();
+    EXPECT_EQ(Show(co_await Timeout(conformance::kHang,
+                                    resolver().Resolve("second:1"))),
+              "10.0.0.2:1");
+
+    // Once polled, it counts again.
+    EXPECT_FALSE(co_await conformance::PollOnce(first));
+    const int before = OpenDescriptors();
+    Async<Addresses> third = resolver().Resolve("third:1");
+    EXPECT_FALSE(co_await conformance::PollOnce(third));
+    EXPECT_LE(OpenDescriptors(), before);
+
+    server_.Set("A first", {{"10.0.0.1"}});
+    server_.Set("AAAA first", {});
+    EXPECT_EQ(Show(co_await std::move(first)), "10.0.0.1:1");
   };
   BlockOn(test());
 }

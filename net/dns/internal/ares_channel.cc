@@ -94,6 +94,8 @@ absl::Status AresChannel::Open(const AresSettings& settings) {
   std::string lookups = "b";  // DNS alone.
   std::string path = settings.resolv_conf;
   ares_options options{};
+  // The default, which c-ares would otherwise write over "options use-vc".
+  options.flags = ARES_FLAG_EDNS;
   options.lookups = lookups.data();
   options.sock_state_cb = OnSocket;
   options.sock_state_cb_data = this;
@@ -102,11 +104,11 @@ absl::Status AresChannel::Open(const AresSettings& settings) {
   options.maxtimeout = std::max(settings.timeout_ms, kLongestTryMs);
   options.tries = settings.tries;
   options.qcache_max_ttl = 0;
-  int code = ares_init_options(&channel_, &options,
-                               ARES_OPT_LOOKUPS | ARES_OPT_SOCK_STATE_CB |
-                                   ARES_OPT_RESOLVCONF | ARES_OPT_TIMEOUTMS |
-                                   ARES_OPT_MAXTIMEOUTMS | ARES_OPT_TRIES |
-                                   ARES_OPT_QUERY_CACHE);
+  int code = ares_init_options(
+      &channel_, &options,
+      ARES_OPT_FLAGS | ARES_OPT_LOOKUPS | ARES_OPT_SOCK_STATE_CB |
+          ARES_OPT_RESOLVCONF | ARES_OPT_TIMEOUTMS | ARES_OPT_MAXTIMEOUTMS |
+          ARES_OPT_TRIES | ARES_OPT_QUERY_CACHE);
   if (code == ARES_SUCCESS && !settings.servers.empty()) {
     code = ares_set_servers_ports_csv(
         channel_, absl::StrJoin(settings.servers, ",", AppendServer).c_str());

@@ -14,6 +14,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -31,6 +33,7 @@ namespace pollen::internal {
 namespace {
 
 constexpr size_t kMaxFileSize = size_t{64} << 20;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // As in the C library, a file that is missing or forbidden counts as empty.
 absl::StatusOr<std::string> ReadIfPresent(const std::string& path) {
@@ -111,10 +114,11 @@ absl::StatusOr<std::vector<SocketAddress>> HostsFile::Find(
   std::vector<SocketAddress> addresses;
   const auto entry = entries_.find(absl::AsciiStrToLower(host.name));
   if (entry == entries_.end()) return addresses;
-  for (const std::string& text : entry->second) {
+  std::unordered_set<std::string> seen;
+  for (const std::string_view text : entry->second) {
     const absl::StatusOr<SocketAddress> address =
         SocketAddress::Parse(text, host.port);
-    if (address.ok() && std::ranges::count(addresses, *address) == 0) {
+    if (address.ok() && seen.insert(address->ToString()).second) {
       addresses.push_back(*address);
     }
   }
@@ -130,16 +134,19 @@ HostsFile::Version HostsFile::CurrentVersion() const {
 absl::Status HostsFile::Load(const Version& version) {
   // The stamp is in seconds, so a fresh file can change and keep it.
   const bool settled = std::abs(std::time(nullptr) - version.changed) > 1;
-  POLLEN_ASSIGN_OR_RETURN(const std::string text, ReadIfPresent(path_));
+  POLLEN_ASSIGN_OR_RETURN(std::string text, ReadIfPresent(path_));
+  loaded_ = settled ? std::optional(version) : std::nullopt;
+  if (text == text_) return absl::OkStatus();
   entries_.clear();
-  for (const std::string_view line : absl::StrSplit(text, '\n')) {
+  text_ = std::move(text);
+  for (const std::string_view line :
+       absl::StrSplit(absl::StripPrefix(text_, kByteOrderMark), '\n')) {
     const std::vector<std::string_view> words = Words(line);
     for (size_t i = 1; i < words.size(); ++i) {
       entries_[absl::AsciiStrToLower(absl::StripSuffix(words[i], "."))]
           .emplace_back(words[0]);
     }
   }
-  loaded_ = settled ? std::optional(version) : std::nullopt;
   return absl::OkStatus();
 }
 

@@ -9,6 +9,7 @@
 #include <ctime>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -49,8 +50,9 @@ class HostsFile {
   const std::string path_;
   Mutex mutex_;
   std::optional<Version> loaded_ ABSL_GUARDED_BY(mutex_);
-  // From a name in lower case to its addresses, as text.
-  std::unordered_map<std::string, std::vector<std::string>> entries_
+  std::string text_ ABSL_GUARDED_BY(mutex_);
+  // From a name in lower case to its addresses in text_.
+  std::unordered_map<std::string, std::vector<std::string_view>> entries_
       ABSL_GUARDED_BY(mutex_);
 };
 
@@ -58,7 +60,8 @@ class HostsFile {
 // the file's.
 //
 // When c-ares searches, it either withholds A until AAAA has come, or searches
-// for each apart and so may find them in different domains.
+// for each apart and so may find them in different domains. Nor does it reveal
+// the domains and ndots that it has read.
 absl::StatusOr<std::vector<std::string>> SearchList(
     const HostName& host, const std::string& resolv_conf,
     const std::optional<std::vector<std::string>>& domains);
