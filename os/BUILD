@@ -88,6 +88,7 @@ pollen_library(
         "//future",
         "//future/internal:misuse",
         "//future/internal:mutex",
+        "@abseil-cpp//absl/base:config",
         "@abseil-cpp//absl/base:core_headers",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",

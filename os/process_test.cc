@@ -24,6 +24,7 @@
 #include "pollen/conformance/support.h"
 #include "pollen/net/byte_stream.h"
 #include "pollen/os/internal/replaced_stream.h"
+#include "pollen/os/pipe.h"
 #include "pollen/pollen.h"
 #include "pollen/reactors/errno_status.h"
 
@@ -161,6 +162,7 @@ TEST_P(ProcessTest, WaitReturnsWhenSigchldIsIgnored) {
   EXPECT_EQ(ErrnoOf(status), ECHILD);
   EXPECT_NE(status.message().find("SIGCHLD is ignored"), std::string::npos);
   EXPECT_EQ(cat.Kill(), absl::OkStatus());
+  EXPECT_EQ(cat.TryWait().status(), status);
   EXPECT_EQ(signal(SIGCHLD, before), SIG_IGN);
 }
 
@@ -286,14 +288,17 @@ TEST_P(LaunchTest, TheChildInheritsNoStrayDescriptor) {
 TEST_P(LaunchTest, WorksWithTheStandardDescriptorsClosed) {
   std::optional<absl::StatusOr<CommandResult>> piped;
   std::optional<absl::StatusOr<ExitStatus>> inherited;
+  int lowest = 0;
   {
     const ReplacedStream zero(0, -1);
     const ReplacedStream one(1, -1);
     const ReplacedStream two(2, -1);
+    lowest = MakePipe().value().reader.native_handle();
     piped = BlockOn(RunCommand(Shell("cat; echo err >&2"), "in"));
     Child child = Child::Start(Shell("cat && echo && echo >&2")).value();
     inherited = BlockOn(child.Wait());
   }
+  EXPECT_GT(lowest, STDERR_FILENO);  // Or printf would write into a pipe.
   EXPECT_EQ(piped->value().output, "in");
   EXPECT_EQ(piped->value().error, "err\n");
   EXPECT_EQ(inherited->value(), ExitStatus::Exited(0));

@@ -20,6 +20,7 @@
 #include <thread>
 #include <utility>
 
+#include "absl/base/config.h"
 #include "absl/base/thread_annotations.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -33,6 +34,14 @@ namespace pollen {
 namespace {
 
 constexpr int kNumbers = 128;  // FreeBSD's NSIG omits its real-time signals.
+
+#ifdef ABSL_HAVE_THREAD_SANITIZER
+// TSan puts a handler off until its thread next runs instrumented code, which a
+// thread that the kernel sends back into a futex wait never does.
+constexpr int kHandlerFlags = SA_ONSTACK;
+#else
+constexpr int kHandlerFlags = SA_ONSTACK | SA_RESTART;
+#endif
 
 // What the handler sees of a listener. Reused but never freed, so the handler
 // can walk the list without a lock.
@@ -95,7 +104,7 @@ void TakeOver(int number) ABSL_EXCLUSIVE_LOCKS_REQUIRED(changes) {
   takeovers[number].process = ::getpid();
   struct sigaction ours{};
   ours.sa_handler = OnSignal;
-  ours.sa_flags = SA_RESTART | SA_ONSTACK;
+  ours.sa_flags = kHandlerFlags;
   sigemptyset(&ours.sa_mask);
   ::sigaction(number, &ours, nullptr);
 }

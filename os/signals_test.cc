@@ -107,8 +107,10 @@ TEST_P(SignalsTest, AForkedChildDiesOfASignalThatTheParentNeverSees) {
   Signals signals = Signals::Listen({SIGTERM}).value();
   const pid_t child = fork();
   if (child == 0) {
+    // After a fork, TSan runs a handler only at the next atomic operation.
+    static std::atomic<int> survived = 0;
     raise(SIGTERM);
-    _exit(0);
+    _exit(++survived);
   }
   int status = 0;
   ASSERT_EQ(waitpid(child, &status, 0), child);

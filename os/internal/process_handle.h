@@ -12,6 +12,7 @@
 #include <sys/types.h>
 #include <sys/wait.h>
 
+#include <csignal>
 #include <memory>
 #include <optional>
 #include <string>
