@@ -1,4 +1,4 @@
-load("//tools:defs.bzl", "pollen_library")
+load("//tools:defs.bzl", "pollen_library", "pollen_test")
 
 # For BoringSSL: --@pollen//net/tls:library=@boringssl//:ssl
 label_flag(
@@ -72,5 +72,48 @@ pollen_library(
         "//reactors:errno_status",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/strings",
+    ],
+)
+
+pollen_library(
+    name = "test_support",
+    testonly = True,
+    hdrs = ["internal/test_support.h"],
+    deps = [
+        ":test_certificates",
+        ":tls",
+        "//:pollen",
+        "//conformance:fixture",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@googletest//:gtest",
+    ],
+)
+
+pollen_test(
+    name = "tls_test",
+    srcs = [
+        "tls_stream_test.cc",
+        "tls_test.cc",
+    ],
+    deps = [
+        ":library",
+        ":openssl",
+        ":test_certificates",
+        ":test_support",
+        ":tls",
+        "//:pollen",
+        "//bench:child_process",
+        "//conformance:fixture",
+        "//conformance:programs",
+        "//conformance:support",
+        "//net:byte_stream",
+        "//reactors:descriptor",
+        "//reactors:errno_status",
+        "@abseil-cpp//absl/status",
+        "@abseil-cpp//absl/status:statusor",
+        "@abseil-cpp//absl/strings",
+        "@abseil-cpp//absl/time",
     ],
 )

@@ -104,6 +104,9 @@ Poll<absl::StatusOr<Chunk>> TlsConnection::PollReadChunk(Context& cx,
 // Encrypting cannot be undone, so it comes only in the poll that is ready.
 Poll<absl::StatusOr<size_t>> TlsConnection::PollWrite(Context& cx,
                                                       std::string_view& bytes) {
+  if (tickets_ == Tickets::kOnceWritten && !bytes.empty()) {
+    tickets_ = Tickets::kRead;
+  }
   Nothing nothing;
   if (tickets_ == Tickets::kRead) std::ignore = PollTickets(cx, nothing);
   const bool is_blocked =
@@ -111,7 +114,6 @@ Poll<absl::StatusOr<size_t>> TlsConnection::PollWrite(Context& cx,
   if (is_blocked || cx.ShouldYield()) return Pending();
   absl::StatusOr<size_t> taken = engine_.Encrypt(bytes);
   if (taken.ok() && !bytes.empty()) {
-    if (tickets_ == Tickets::kOnceWritten) tickets_ = Tickets::kRead;
     std::ignore = PollSend(cx, Side::kWriter);
     if (absl::Status error = engine_.write_error(); !error.ok()) {
       taken = std::move(error);
