@@ -7,6 +7,7 @@ pollen_library(
     visibility = ["//examples:__subpackages__"],
     deps = [
         "//:pollen",
+        "@abseil-cpp//absl/functional:function_ref",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/time",
     ],

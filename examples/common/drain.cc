@@ -1,5 +1,6 @@
 #include "pollen/examples/common/drain.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -8,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "pollen/pollen.h"
@@ -19,14 +21,27 @@ using pollen::Async;
 
 constexpr absl::Duration kTick = absl::Milliseconds(100);
 constexpr uint32_t kIdleTicks = 3;
+constexpr size_t kLongestQueue = 4096;  // So that newcomers cannot prolong it.
 
-Async<absl::Status> AcceptAll(pollen::TcpListener listener, Handler& handle,
-                              Drain& drain,
+using Start = absl::FunctionRef<void(pollen::TcpStream)>;
+
+Async<absl::Status> AcceptAll(pollen::TcpListener& listener, Start start,
                               pollen::TaskGroup<void>& connections) {
   while (true) {
     co_await connections.WaitForRoom();
     POLLEN_CO_ASSIGN_OR_RETURN(auto peer, co_await listener.Accept());
-    connections.Spawn(handle(std::move(peer), drain));
+    start(std::move(peer));
+  }
+}
+
+// To close a listener resets the clients in its queue, which may have sent a
+// request already. So this takes in up to `room` of them first.
+Async<void> Close(pollen::TcpListener listener, Start start, size_t room) {
+  for (; room > 0; --room) {
+    co_await pollen::Yield();  // Or Accept might pause just to be fair.
+    auto peer = co_await Timeout(absl::ZeroDuration(), listener.Accept());
+    if (!peer.ok()) break;
+    start(*std::move(peer));
   }
 }
 
@@ -37,11 +52,14 @@ Async<absl::Status> ServeUntil(pollen::CancellationToken stop,
                                size_t limit) {
   Drain drain;
   pollen::TaskGroup<void> connections(limit);  // Dropping it cancels them all.
+  const auto start = [&](pollen::TcpStream peer) {
+    connections.Spawn(handle(std::move(peer), drain));
+  };
   const auto first = co_await pollen::Select(
-      stop.Cancelled(),
-      AcceptAll(std::move(listener), handle, drain, connections));
-  // Select has dropped AcceptAll, and with it the listener.
+      stop.Cancelled(), AcceptAll(listener, start, connections));
   if (first.index() == 1) co_return std::get<1>(first);
+  co_await Close(std::move(listener), start,
+                 std::min(limit - connections.size(), kLongestQueue));
   co_await pollen::Select(connections.Join(), drain.Tick());
   co_return absl::OkStatus();
 }
@@ -73,12 +91,15 @@ IdleWatch::~IdleWatch() {
   slot_.drain->free_slots_.push_back(&slot_);
 }
 
-bool IdleWatch::PollIdle(pollen::Context& cx, uint32_t since) {
+bool IdleWatch::PollIdle(pollen::Context& cx, uint32_t& since) {
   if (!slot_.waker.WillWake(cx.waker())) {
     const std::lock_guard lock(slot_.drain->mutex_);
     slot_.waker = cx.waker();
   }
-  return ticks() - since >= kIdleTicks;
+  const uint32_t now = ticks();
+  // Were it closed now, more input would reset it and destroy that output.
+  if (now != since && slot_.socket->unsent_bytes() > 0) since = now;
+  return now - since >= kIdleTicks;
 }
 
 }  // namespace examples

@@ -1,7 +1,7 @@
 // How the example servers accept connections, and how they stop.
 //
 // Threads: connections may run on any thread. Lifetime: an IdleWatch lives in
-// its connection's task, and must outlive its futures.
+// its connection's task, and must outlive its futures, as must its socket.
 
 #ifndef POLLEN_EXAMPLES_COMMON_DRAIN_H_
 #define POLLEN_EXAMPLES_COMMON_DRAIN_H_
@@ -26,8 +26,8 @@ using Handler =
     std::function<pollen::Async<absl::Status>(pollen::TcpStream, Drain&)>;
 
 // Runs `handle` in a task for each connection. Beyond `limit` at once, the rest
-// wait in the listener's queue. Once `stop` is cancelled it closes the
-// listener, and finishes when the last connection has.
+// wait in the listener's queue. Once `stop` is cancelled it takes in those that
+// fit, closes the listener, and finishes when the last connection has.
 // If dropped: every connection is cancelled.
 pollen::Async<absl::Status> ServeUntil(pollen::CancellationToken stop,
                                        pollen::TcpListener listener,
@@ -44,6 +44,7 @@ class Drain {
 
   struct Slot {
     Drain* drain;
+    pollen::TcpStream* socket = nullptr;
     pollen::Waker waker = {};
   };
 
@@ -61,13 +62,16 @@ class Drain {
 // take a lock for each request, and more memory for each connection.
 class IdleWatch {
  public:
-  explicit IdleWatch(Drain& drain) : slot_(drain.TakeSlot()) {}
+  IdleWatch(Drain& drain, pollen::TcpStream& socket) : slot_(drain.TakeSlot()) {
+    slot_.socket = &socket;
+  }
   IdleWatch(const IdleWatch&) = delete;
   IdleWatch& operator=(const IdleWatch&) = delete;
   ~IdleWatch();
 
   // These do what the reader's own do, but give the end of the stream once they
-  // have waited through 200 to 300 ms of draining. If dropped: nothing is lost.
+  // have waited through 200 to 300 ms of draining with all output delivered.
+  // If dropped: nothing is lost.
   pollen::Future auto ReadChunk(auto& reader) {
     return ReadOrEnd<decltype(reader.ReadChunk())>{reader.ReadChunk(), this,
                                                    ticks()};
@@ -98,7 +102,7 @@ class IdleWatch {
   uint32_t ticks() const {
     return slot_.drain->ticks_.load(std::memory_order_relaxed);
   }
-  bool PollIdle(pollen::Context& cx, uint32_t since);
+  bool PollIdle(pollen::Context& cx, uint32_t& since);
 
   Drain::Slot& slot_;  // One word, which keeps echo's frame in its size class.
 };

@@ -8,16 +8,17 @@
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "absl/base/config.h"
 #include "absl/status/status.h"
@@ -111,6 +112,12 @@ class Wire {
     return poll(&entry, 1, static_cast<int>(wait / absl::Milliseconds(1))) > 0;
   }
 
+  // So that most of what the peer sends stays in the peer's kernel until read.
+  void ShrinkWindow() {
+    const int size = 64 << 10;
+    setsockopt(fd(), SOL_SOCKET, SO_RCVBUF, &size, sizeof size);
+  }
+
   void ShutdownWrite() { shutdown(fd(), SHUT_WR); }
   void Close() { socket_ = pollen::Descriptor(); }
   void Reset() {
@@ -151,8 +158,7 @@ class Running {
   explicit Running(pollen::bench::Command command,
                    const pollen::conformance::Pairing& pairing =
                        {.executor = "work_stealing", .reactor = "auto"})
-      : server_(Start(std::move(command), pairing)),
-        has_workers_(pairing.executor != "single_thread") {}
+      : server_(Start(std::move(command), pairing)) {}
 
   int port() const { return server_.port; }
   pid_t pid() const { return server_.process.pid(); }
@@ -160,18 +166,7 @@ class Running {
 
   // Returns once the server has stopped accepting.
   void Signal(int number = SIGTERM) const {
-#ifdef ABSL_HAVE_THREAD_SANITIZER
-    // TSan defers a handler until its thread runs on, which a main thread that
-    // waits for workers never does. So pick the newest thread that can take it.
-    pid_t thread = pid();
-    for (const auto& task : std::filesystem::directory_iterator(
-             absl::StrCat("/proc/", pid(), "/task"))) {
-      if (has_workers_) thread = std::stoi(task.path().filename());
-    }
-    ASSERT_EQ(tgkill(pid(), thread, number), 0);
-#else
     ASSERT_EQ(kill(pid(), number), 0);
-#endif
     EXPECT_TRUE(pollen::conformance::Eventually(
         [&] { return !Wire::IsListening(port()); }));
   }
@@ -192,8 +187,18 @@ class Running {
   }
 
   pollen::bench::EchoServer server_;
-  [[maybe_unused]] bool has_workers_;
 };
+
+// For a death test of flags. A server that starts after all is soon ended.
+inline void Become(pollen::bench::Command command) {
+  command.insert(command.begin() + 1, "--port=0");
+  std::vector<char*> argv;
+  argv.reserve(command.size() + 1);
+  for (std::string& argument : command) argv.push_back(argument.data());
+  argv.push_back(nullptr);
+  alarm(absl::ToInt64Seconds(pollen::conformance::kHang));
+  execv(argv[0], argv.data());
+}
 
 // Runs a program to its end. Gives its lines, or how it failed.
 inline std::string Output(pollen::bench::Command command) {

@@ -14,7 +14,7 @@ using pollen::Async;
 // It reads no more until the last chunk is sent, so a peer that never reads
 // costs one buffer, and an idle one none.
 Async<absl::Status> Echo(pollen::TcpStream peer, examples::Drain& drain) {
-  examples::IdleWatch idle(drain);
+  examples::IdleWatch idle(drain, peer);
   while (true) {
     POLLEN_CO_ASSIGN_OR_RETURN(const auto& chunk,
                                co_await idle.ReadChunk(peer));

@@ -1,7 +1,7 @@
 // Runs the real program on every pairing, against plain blocking sockets.
 
 #include <sys/resource.h>
-#include <unistd.h>
+#include <sys/wait.h>
 
 #include <csignal>
 #include <cstddef>
@@ -207,6 +207,40 @@ TEST_P(EchoDrain, ClosesIdlePeersAndFinishesWithBusyOnes) {
   server.ExpectCleanExit();
 }
 
+TEST_P(EchoDrain, ServesThoseThatWereWaitingToBeAccepted) {
+  Running server({kEcho}, GetParam());
+  ASSERT_EQ(kill(server.pid(), SIGSTOP), 0);
+  ASSERT_EQ(waitpid(server.pid(), nullptr, WUNTRACED), server.pid());
+  std::vector<Wire> clients;
+  for (int i = 0; i < 100; ++i) {
+    clients.emplace_back(server.port()).Send("ping");
+    clients.back().ShutdownWrite();
+  }
+  ASSERT_EQ(kill(server.pid(), SIGTERM), 0);
+  ASSERT_EQ(kill(server.pid(), SIGCONT), 0);
+  for (Wire& client : clients) ASSERT_EQ(client.Receive(), "ping<end>");
+  server.ExpectCleanExit();
+}
+
+// Input to a closed socket resets it, and its kernel drops what is unsent.
+TEST(EchoSignals, SpareAPeerThatHasNotYetReceivedEverything) {
+  Running server({kEcho});
+  Wire slow(server.port());
+  slow.ShrinkWindow();
+  const std::string bytes = Pattern(256 << 10);
+  slow.Send(bytes);
+  Wire idle(server.port());
+  idle.Send("x");
+  ASSERT_EQ(idle.Receive(1), "x");
+  server.Signal();
+  EXPECT_EQ(idle.Receive(), "<end>");
+  absl::SleepFor(absl::Milliseconds(250));  // Time to close it wrongly.
+  slow.Send("more");
+  slow.ShutdownWrite();
+  EXPECT_TRUE(slow.Receive() == bytes + "more<end>");
+  server.ExpectCleanExit();
+}
+
 TEST(EchoSignals, AreCaughtOnceTheListeningLineIsOut) {
   for (const int number : {SIGTERM, SIGINT}) {
     Running server({kEcho});
@@ -239,8 +273,8 @@ TEST(EchoFlags, BadOnesEndTheProgramWithTheirCause) {
         {"--port=70000", "0 to 65535"},
         {"--grace=-1s", "a length of time"},
         {"7000", "unexpected argument"}}) {
-    EXPECT_EXIT(execl(kEcho, kEcho, flag, nullptr),
-                ::testing::ExitedWithCode(1), HasSubstr(cause));
+    EXPECT_EXIT(examples::Become({kEcho, flag}), ::testing::ExitedWithCode(1),
+                HasSubstr(cause));
   }
 }
 

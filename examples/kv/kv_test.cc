@@ -142,6 +142,24 @@ TEST_P(KvExample, DrainsOnSigterm) {
   server.ExpectCleanExit();
 }
 
+// Input to a closed socket resets it, and its kernel drops what is unsent.
+TEST(Kv, DrainsWithoutLosingAReplyThatTheKernelStillHolds) {
+  Running server({kKv});
+  Wire slow(server.port());
+  slow.ShrinkWindow();
+  const std::string word = Pattern(256 << 10);
+  slow.Send(Array({"ECHO", word}));
+  ASSERT_TRUE(slow.HasInput(pollen::conformance::kHang));
+  Wire idle = Subscribed(server);
+  server.Signal();
+  EXPECT_EQ(idle.Receive(), "<end>");
+  absl::SleepFor(absl::Milliseconds(250));  // Time to close it wrongly.
+  slow.Send("PING\n");
+  slow.ShutdownWrite();
+  EXPECT_TRUE(slow.Receive() == Bulk(word) + "+PONG\r\n<end>");
+  server.ExpectCleanExit();
+}
+
 TEST(Kv, AnswersAsRedisDoes) {
   POLLEN_REQUIRE_PROGRAM(const std::string redis, "redis-server");
   const Wire port = Wire::Bind();
@@ -289,6 +307,10 @@ TEST(Kv, StopsReadingFromAClientThatNeverReads) {
       Answers(bystander, Array({"SET", "k", Pattern(10'000)}), "+OK\r\n"));
   const int64_t before = server.Memory();
   Wire deaf(server.port());
+  ASSERT_TRUE(Answers(deaf, Repeat("GET k\n", 2500), "$"));
+  if (kMemoryIsOwn) {
+    EXPECT_LT(server.Memory() - before, 12 << 20);  // The replies take 25 MB.
+  }
   const std::string requests = Repeat("GET k\n", 100'000);
   size_t sent = 0;
   for (int quiet_rounds = 0; quiet_rounds < 200;) {

@@ -32,7 +32,7 @@ class Connection {
   Connection(pollen::TcpStream client, examples::Drain& drain, Store& store,
              Channels& channels)
       : client_(std::move(client)),
-        idle_(drain),
+        idle_(drain, client_),
         session_{.store = store, .channels = channels} {}
 
   Async<absl::Status> Run() {
@@ -99,10 +99,9 @@ class Connection {
   }
 
   absl::Status CutOff() {
-    const pollen::SocketAddress address = client_.peer_address();
-    std::move(client_).Abort();
-    return absl::ResourceExhaustedError(
-        absl::StrCat("subscriber ", address, " fell too far behind"));
+    client_.ResetOnClose();
+    return absl::ResourceExhaustedError(absl::StrCat(
+        "subscriber ", client_.peer_address(), " fell too far behind"));
   }
 
   // It never finishes. The next Fill sees an end or an error again.

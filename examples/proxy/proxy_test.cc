@@ -143,31 +143,33 @@ TEST(Proxy, ShowsOpensslACleanEndOnlyIfTheUpstreamMadeOne) {
   }
 }
 
-TEST(Proxy, DrainsWithTransfersInFlight) {
+TEST(Proxy, ReachesAnUpstreamByName) {
+  Wire listener = Listen();  // On only one of the name's two addresses.
+  const Running proxy(
+      {kProxy, absl::StrCat("--upstream= LocalHost:", listener.port())});
+  Wire client(proxy.port());
+  client.Send("question");
+  EXPECT_EQ(listener.Accept().Receive(8), "question");
+}
+
+TEST(Proxy, DrainsWithoutCuttingATransferThatPauses) {
   Wire listener = Listen();
   Running proxy(ProxyTo(listener));
-  Wire idle(proxy.port());
-  const Wire idle_upstream = listener.Accept();
-
-  Wire asking(proxy.port());
-  Wire thinking = listener.Accept();
-  asking.Send("question");
-  ASSERT_EQ(thinking.Receive(8), "question");
-
-  Wire slow(proxy.port());
-  Wire sending = listener.Accept();
-  const std::string bytes = Pattern(1 << 20);
-  sending.Send(bytes);
-  ASSERT_TRUE(slow.HasInput(pollen::conformance::kHang));
+  Wire client(proxy.port());
+  Wire upstream = listener.Accept();
+  listener.Close();  // Or Signal's probes would wait in its queue for ever.
+  upstream.Send("start");
+  ASSERT_EQ(client.Receive(5), "start");
 
   proxy.Signal();
-  EXPECT_EQ(idle.Receive(), "<reset>");
-  EXPECT_FALSE(asking.HasInput(absl::Milliseconds(100)));
-  thinking.Send("answer");
-  thinking.Close();
-  EXPECT_EQ(asking.Receive(), "answer<end>");
-  sending.Close();
-  EXPECT_TRUE(slow.Receive() == bytes + "<end>");
+  ASSERT_FALSE(client.HasInput(absl::Milliseconds(1500)));
+  const std::string rest = Pattern(32 << 10);
+  upstream.Send(rest);
+  upstream.ShutdownWrite();
+  EXPECT_TRUE(client.Receive() == rest + "<end>");
+  client.Send("thanks");
+  client.Close();
+  EXPECT_EQ(upstream.Receive(), "thanks<end>");
   proxy.ExpectCleanExit();
 }
 
@@ -229,10 +231,11 @@ TEST(Proxy, GivesUpOnAnUpstreamThatRefusesOrNeverAnswers) {
 TEST(ProxyFlags, BadOnesEndTheProgramWithTheirCause) {
   const std::string certificate = "--tls_cert=" + Path("valid.pem");
   const std::vector<std::pair<Command, std::string>> cases = {
-      {{"--upstream="}, "--upstream must be HOST:PORT"},
-      {{"--upstream=localhost"}, "--upstream must be HOST:PORT"},
-      {{"--upstream=localhost:0"}, "from 1 to 65535"},
-      {{"--upstream=http://localhost:80"}, "--upstream must be HOST:PORT"},
+      {{"--upstream="}, "write HOST:PORT"},
+      {{"--upstream=localhost"}, "write HOST:PORT"},
+      {{"--upstream=localhost:0"}, "a port other than 0"},
+      {{"--upstream=localhost:+80"}, "the port must be a number"},
+      {{"--upstream=http://localhost:80"}, "write HOST:PORT"},
       {{"--max_connections=0"}, "at least 1"},
       {{"--idle_timeout=0"}, "for none, pass inf"},
       {{"--idle_timeout=soon"}, "a length of time"},
@@ -242,13 +245,8 @@ TEST(ProxyFlags, BadOnesEndTheProgramWithTheirCause) {
   };
   const Wire upstream = Wire::Bind();
   for (const auto& [flags, cause] : cases) {
-    Command command = ProxyTo(upstream, flags);
-    command.push_back("--port=0");
-    std::vector<char*> argv;
-    for (std::string& argument : command) argv.push_back(argument.data());
-    argv.push_back(nullptr);
-    EXPECT_EXIT(execv(kProxy, argv.data()), ::testing::ExitedWithCode(1),
-                HasSubstr(cause));
+    EXPECT_EXIT(examples::Become(ProxyTo(upstream, flags)),
+                ::testing::ExitedWithCode(1), HasSubstr(cause));
   }
 }
 
