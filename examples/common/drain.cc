@@ -1,5 +1,7 @@
 #include "pollen/examples/common/drain.h"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
@@ -39,7 +41,10 @@ Async<absl::Status> AcceptAll(pollen::TcpListener& listener, Start start,
 Async<void> Close(pollen::TcpListener listener, Start start, size_t room) {
   for (; room > 0; --room) {
     co_await pollen::Yield();  // Or Accept might pause just to be fair.
-    auto peer = co_await Timeout(absl::ZeroDuration(), listener.Accept());
+    // The kernel may know of a client that the reactor has yet to report.
+    pollfd queue{listener.native_handle(), POLLIN, 0};
+    const absl::Duration wait = absl::Seconds(::poll(&queue, 1, 0) > 0 ? 1 : 0);
+    auto peer = co_await Timeout(wait, listener.Accept());
     if (!peer.ok()) break;
     start(*std::move(peer));
   }
