@@ -26,6 +26,7 @@ pollen_library(
     srcs = [
         "internal/launch.cc",
         "internal/process_handle.cc",
+        "internal/reaper.cc",
         "process.cc",
     ],
     hdrs = [
@@ -33,6 +34,7 @@ pollen_library(
         "exit_status.h",
         "internal/launch.h",
         "internal/process_handle.h",
+        "internal/reaper.h",
         "process.h",
     ],
     linkopts = ["-pthread"],
@@ -136,6 +138,7 @@ pollen_test(
         "//net:byte_stream",
         "//reactors:errno_status",
         "//runtime",
+        "@abseil-cpp//absl/base:config",
         "@abseil-cpp//absl/status",
         "@abseil-cpp//absl/status:statusor",
         "@abseil-cpp//absl/strings",

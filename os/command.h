@@ -67,7 +67,8 @@ class Redirect {
 // NOLINTBEGIN(readability-redundant-member-init)
 struct Command {
   // A name with no slash is looked up on the child's PATH, or on this process's
-  // if the child has none. Relative paths start from `directory`.
+  // if the child has none; entries that are not absolute are skipped. A
+  // relative path with a slash starts from `directory`.
   std::string program = {};
 
   // Those after the program's name. No shell sees them.

@@ -8,11 +8,17 @@
 // Writing to a pipe that has no reader gives kUnavailable. It raises no SIGPIPE
 // and leaves the handling of that signal as it was.
 //
+// A FIFO that has had no writer yet reads as ended; open it O_RDWR to wait for
+// one, and then it never ends. On macOS, kqueue misses a FIFO's last close, so
+// a read that is already waiting does not see the end.
+//
 // Threads: an end can be made outside a runtime, and any one task or thread at
 // a time may use or destroy it. It belongs to the runtime that first polls it;
 // after that runtime has ended, reads and writes give kFailedPrecondition.
 // Lifetime: a buffer must outlive the future that it is given to. Dropping an
-// end closes it, once its reads or writes have finished or been dropped.
+// end closes it, once its reads or writes have finished or been dropped. On
+// io_uring, an end that has waited stays open until the ring lets go of it, so
+// the other end learns of the close a moment later.
 
 #ifndef POLLEN_OS_PIPE_H_
 #define POLLEN_OS_PIPE_H_

@@ -22,6 +22,7 @@
 #include "pollen/net/byte_stream.h"
 #include "pollen/os/internal/launch.h"
 #include "pollen/os/internal/process_handle.h"
+#include "pollen/os/internal/reaper.h"
 #include "pollen/reactors/errno_status.h"
 
 namespace pollen {
@@ -73,7 +74,7 @@ struct Child::State {
   ~State() {
     if (process == nullptr) return;
     if (!detached) process->Signal(SIGKILL).IgnoreError();
-    internal::ProcessHandle::Abandon(std::move(process));
+    internal::Abandon(std::move(process));
   }
 
   std::unique_ptr<internal::ProcessHandle> process;
@@ -81,14 +82,15 @@ struct Child::State {
   bool detached = false;
 };
 
-// By value, so that the descriptors of a Command that is moved in are closed.
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
 absl::StatusOr<Child> Child::Start(Command command) {
+  // A parameter would keep its descriptors until the caller's expression ends.
+  const Command owned = std::move(command);
+  internal::ResumeReaping();
   auto state = std::make_unique<State>();
   POLLEN_ASSIGN_OR_RETURN(const pid_t pid,
-                          internal::Launch(command, state->pipes));
+                          internal::Launch(owned, state->pipes));
   state->process =
-      std::make_unique<internal::ProcessHandle>(pid, command.program);
+      std::make_unique<internal::ProcessHandle>(pid, owned.program);
   return Child(std::move(state));
 }
 
@@ -112,8 +114,7 @@ PipeReader& Child::output() { return Piped(state().pipes.output); }
 PipeReader& Child::error() { return Piped(state().pipes.error); }
 
 Async<absl::StatusOr<ExitStatus>> Child::Wait() {
-  if (state().pipes.input.has_value()) input().Close();
-  co_return co_await state().process->Wait();
+  return state().process->Wait();
 }
 
 absl::StatusOr<std::optional<ExitStatus>> Child::TryWait() {

@@ -7,18 +7,20 @@
 //
 // A child starts with no signal blocked, SIGPIPE and SIGCHLD at their defaults,
 // and blocking pipes. It gets descriptors 0, 1 and 2 only; on Linux without
-// glibc 2.34, also those that the program has not marked close-on-exec.
+// glibc 2.34, or with neither close_range nor /proc, also those that the
+// program has not marked close-on-exec.
 //
 // SIGCHLD and the program's other children are left alone. If the program
 // ignores SIGCHLD or reaps the child itself, Wait still returns when the child
-// ends, with an error that keeps ECHILD.
+// ends, with an error that keeps ECHILD. In a program that runs as PID 1, the
+// grandchildren that it inherits are not reaped: run it under an init.
 //
 // Threads: a Child can be started and dropped outside a runtime, and awaited in
 // any. Any thread may call Signal, Kill and TryWait, also during a Wait. To
 // write from another task than the one that waits, move input() out first.
 // Lifetime: it must outlive its futures, unmoved. Dropping it sends SIGKILL to
-// the child, though not to the child's own children, and does not wait: a
-// thread reaps the child and then ends.
+// the child, though not to the child's own children, and does not wait: one
+// thread reaps all such children, and ends when none is left.
 
 #ifndef POLLEN_OS_PROCESS_H_
 #define POLLEN_OS_PROCESS_H_
@@ -57,13 +59,13 @@ class Child {
   PipeReader& output();
   PipeReader& error();
 
-  // Closes input(), so that the child does not wait for more, and gives how the
-  // child ended; every later call gives the same. A child that fills a piped
-  // output ends only if that is read meanwhile.
+  // Gives how the child ended; every later call gives the same. It closes no
+  // pipe: call input().Close() when done writing, or the child may wait for
+  // more. A child that fills a piped output ends only once that is read.
   // If dropped: the child runs on, and Wait can be called again.
   Async<absl::StatusOr<ExitStatus>> Wait();
 
-  // Answers at once, with std::nullopt while the child runs. Closes nothing.
+  // Answers at once, with std::nullopt while the child runs.
   absl::StatusOr<std::optional<ExitStatus>> TryWait();
 
   // Once the child has ended these do nothing, so they never reach a process
@@ -71,7 +73,7 @@ class Child {
   absl::Status Signal(int number);
   absl::Status Kill() { return Signal(SIGKILL); }
 
-  // Closes the pipes and lets the child run on. A thread waits to reap it.
+  // Closes the pipes and lets the child run on. It is reaped when it ends.
   void Detach() &&;
 
  private:

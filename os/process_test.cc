@@ -6,16 +6,29 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#endif
+
 #include <cerrno>
 #include <csignal>
+#include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <optional>
+#include <set>
 #include <string>
+#include <thread>
 #include <utility>
 #include <vector>
 
+#include "absl/base/config.h"
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/str_cat.h"
@@ -114,15 +127,16 @@ TEST_P(ProcessTest, InputThatIsNeverReadIsNoError) {
   EXPECT_EQ(kill(std::stoi(result.output), SIGKILL), 0);
 }
 
-TEST_P(ProcessTest, WaitClosesTheInputAfterAWriteBesideIt) {
+TEST_P(ProcessTest, WaitLeavesTheInputOpen) {
   Child cat = StartCat();
-  const std::string input = Pattern(300'000);
-  auto [status, written, output] =
-      BlockOn(Join(cat.Wait(), cat.input().WriteAll(input),
-                   ReadToEnd(cat.output(), input.size())));
-  EXPECT_EQ(status.value(), ExitStatus::Exited(0));
-  EXPECT_EQ(written, absl::OkStatus());
-  EXPECT_TRUE(output.value() == input);
+  {
+    auto wait = cat.Wait();
+    EXPECT_FALSE(BlockOn(PollOnce(wait)));
+  }
+  EXPECT_EQ(BlockOn(cat.input().WriteAll("late")), absl::OkStatus());
+  cat.input().Close();
+  EXPECT_EQ(BlockOn(ReadToEnd(cat.output(), 9)).value(), "late");
+  EXPECT_EQ(BlockOn(cat.Wait()).value(), ExitStatus::Exited(0));
 }
 
 TEST_P(ProcessTest, ADroppedWaitLeavesTheChildToBeSignalledAndAwaited) {
@@ -158,6 +172,7 @@ TEST_P(ProcessTest, AChildThatEndsWithItsRuntimeLeavesNoZombie) {
 TEST_P(ProcessTest, WaitReturnsWhenSigchldIsIgnored) {
   const auto before = signal(SIGCHLD, SIG_IGN);
   Child cat = StartCat();
+  cat.input().Close();
   const absl::Status status = BlockOn(cat.Wait()).status();
   EXPECT_EQ(ErrnoOf(status), ECHILD);
   EXPECT_NE(status.message().find("SIGCHLD is ignored"), std::string::npos);
@@ -211,9 +226,33 @@ TEST_P(LaunchTest, FindsTheProgramFromTheChildsPathAndDirectory) {
   EXPECT_EQ(OutputOf({.program = "./tool", .directory = relative}),
             directory + "\n");
   EXPECT_EQ(OutputOf({.program = "tool",
-                      .environment = {{"PATH", "/missing:" + locked + ":."}},
+                      .environment = {{"PATH",
+                                       "/missing:" + locked + ":" + directory}},
                       .directory = relative}),
             directory + "\n");
+}
+
+TEST_P(LaunchTest, SkipsPathEntriesThatAreNotAbsolute) {
+  const std::string directory = DirectoryWithTool("#!/bin/sh\n");
+  for (const char* path : {"", ".", "/missing:", "./"}) {
+    const Command command{.program = "tool",
+                          .environment = {{"PATH", path}},
+                          .directory = directory};
+    EXPECT_EQ(ErrnoOf(Child::Start(command).status()), ENOENT) << path;
+  }
+}
+
+TEST_P(LaunchTest, StartClosesARedirectBeforeItsCallersExpressionEnds) {
+  Pipe pipe = MakePipe().value();
+  Descriptor end = std::move(pipe.writer).Release().value();
+  const auto is_closed = [&pipe](const absl::StatusOr<Child>& child) {
+    return child.ok() && Eventually([&pipe] {
+             char byte = 0;
+             return read(pipe.reader.native_handle(), &byte, 1) == 0;
+           });
+  };
+  Command command{.program = "true", .output = Redirect::To(std::move(end))};
+  EXPECT_TRUE(is_closed(Child::Start(std::move(command))));
 }
 
 TEST_P(LaunchTest, ErrorsNameTheirCauseAndLeakNothing) {
@@ -276,6 +315,7 @@ TEST_P(LaunchTest, TheChildInheritsNoMaskAndNoIgnoredSigpipe) {
     signal(SIGPIPE, before);
     pthread_sigmask(SIG_SETMASK, &mask, nullptr);
     EXPECT_EQ(cat.Signal(number), absl::OkStatus());
+    cat.input().Close();
     EXPECT_EQ(BlockOn(cat.Wait()).value(), ExitStatus::Killed(number));
   }
 }
@@ -303,6 +343,153 @@ TEST_P(LaunchTest, WorksWithTheStandardDescriptorsClosed) {
   EXPECT_EQ(piped->value().error, "err\n");
   EXPECT_EQ(inherited->value(), ExitStatus::Exited(0));
 }
+
+// TSan lets no thread start after a fork.
+#ifndef ABSL_HAVE_THREAD_SANITIZER
+TEST(Reaper, AForkedChildReapsItsOwnChildren) {
+  Child cat = StartCat();
+  const PipeWriter input = std::move(cat.input());
+  std::move(cat).Detach();
+  const pid_t forked = fork();
+  if (forked == 0) {
+    Child own = StartCat();
+    const pid_t pid = own.pid();
+    PipeWriter own_input = std::move(own.input());
+    std::move(own).Detach();
+    own_input.Close();
+    _exit(Eventually([pid] { return IsReaped(pid); }) ? 0 : 1);
+  }
+  int status = -1;
+  EXPECT_EQ(waitpid(forked, &status, 0), forked);
+  EXPECT_EQ(status, 0);
+}
+#endif
+
+#ifdef __linux__
+
+std::set<std::string> ThreadsOtherThan(const std::set<std::string>& known) {
+  std::set<std::string> threads;
+  for (const auto& entry :
+       std::filesystem::directory_iterator("/proc/self/task")) {
+    if (!known.contains(entry.path())) threads.insert(entry.path());
+  }
+  return threads;
+}
+
+bool SleepsWithSigtermBlocked(const std::string& thread) {
+  std::ifstream status(thread + "/status");
+  std::string word;
+  while (status >> word && word != "State:") continue;
+  if (status >> word && word != "S") return false;
+  while (status >> word && word != "SigBlk:") continue;
+  uint64_t mask = 0;
+  status >> std::hex >> mask;
+  return (mask >> (SIGTERM - 1)) % 2 == 1;
+}
+
+TEST(Reaper, OneThreadThatTakesNoSignalReapsInAnyOrderAndEnds) {
+  std::thread([] {}).join();  // A sanitizer starts its own with the first.
+  const std::set<std::string> before = ThreadsOtherThan({});
+  std::vector<std::pair<pid_t, PipeWriter>> cats;
+  for (int i = 0; i < 8; ++i) {
+    Child cat = StartCat();
+    cats.emplace_back(cat.pid(), std::move(cat.input()));
+    std::move(cat).Detach();
+  }
+  // An earlier test's reaper may have taken them on.
+  const std::set<std::string> reapers = ThreadsOtherThan(before);
+  ASSERT_LE(reapers.size(), 1);
+  for (const std::string& reaper : reapers) {
+    EXPECT_TRUE(Eventually([&] { return SleepsWithSigtermBlocked(reaper); }));
+  }
+  for (; !cats.empty(); cats.pop_back()) {
+    cats.back().second.Close();
+    EXPECT_TRUE(Eventually([&] { return IsReaped(cats.back().first); }));
+  }
+  EXPECT_TRUE(Eventually([&] { return ThreadsOtherThan(before).empty(); }));
+}
+
+// A system call that fails, if `bits` is zero or an argument has one of them.
+struct Refusal {
+  uint32_t call = 0;
+  uint32_t error = EPERM;
+  uint32_t argument = 0;
+  uint32_t bits = 0;
+};
+
+// Runs `body` on a thread of its own, since a filter cannot be removed.
+void InSandbox(const std::vector<Refusal>& refusals,
+               const std::function<void()>& body) {
+  std::vector<sock_filter> code;
+  for (const auto& [call, error, argument, bits] : refusals) {
+    const uint32_t offset = offsetof(seccomp_data, args) + (8 * argument);
+    const uint8_t otherwise = bits == 0 ? 0 : 1;
+    code.insert(code.end(),
+                {{BPF_LD | BPF_W | BPF_ABS, 0, 0, offsetof(seccomp_data, nr)},
+                 {BPF_JMP | BPF_JEQ | BPF_K, 0, 3, call},
+                 {BPF_LD | BPF_W | BPF_ABS, 0, 0, offset},
+                 {BPF_JMP | BPF_JSET | BPF_K, 0, otherwise, bits},
+                 {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | error}});
+  }
+  code.push_back({BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW});
+  const sock_fprog filter{static_cast<uint16_t>(code.size()), code.data()};
+  std::thread([&] {
+    ASSERT_EQ(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
+    ASSERT_EQ(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+    body();
+  }).join();
+}
+
+TEST_P(LaunchTest, KillsWaitsAndReapsWhicheverPidfdCallIsRefused) {
+  for (const Refusal refusal : {Refusal{.call = SYS_pidfd_open},
+                                {.call = SYS_pidfd_send_signal},
+                                {.call = SYS_waitid, .bits = 2}}) {  // P_PIDFD.
+    InSandbox({refusal}, [&] {
+      SCOPED_TRACE(refusal.call);
+      Child cat = StartCat();
+      auto [status, sent] =
+          NewRuntime().BlockOn(Join(cat.Wait(), PollFn([&cat](Context&) {
+                                      const absl::Status killed = cat.Kill();
+                                      cat.input().Close();
+                                      return Ready(killed);
+                                    })));
+      ASSERT_EQ(sent, absl::OkStatus());
+      ASSERT_EQ(status.status(), absl::OkStatus());
+      EXPECT_EQ(*status, ExitStatus::Killed(SIGKILL));
+      const pid_t dropped = StartSleeper().pid();
+      EXPECT_TRUE(Eventually([dropped] { return IsReaped(dropped); }));
+    });
+  }
+}
+
+TEST(Reaper, WithoutAThreadADropReturnsAndTheNextStartReaps) {
+  Child cat = StartCat();
+  const pid_t pid = cat.pid();
+  PipeWriter input = std::move(cat.input());
+  InSandbox({{.call = SYS_clone, .error = EAGAIN},
+             {.call = SYS_clone3, .error = EAGAIN}},
+            [&cat] { std::move(cat).Detach(); });
+  input.Close();
+  const Child next = StartCat();
+  EXPECT_TRUE(Eventually([pid] { return IsReaped(pid); }));
+}
+
+#if defined(SYS_access) && defined(SYS_close_range)
+TEST(Launch, NeedsNeitherCloseRangeNorProc) {
+  InSandbox({{.call = SYS_close_range, .error = ENOSYS},
+             {.call = SYS_access, .error = ENOENT},
+             {.call = SYS_openat,
+              .error = ENOENT,
+              .argument = 2,
+              .bits = O_DIRECTORY}},
+            [] {
+              EXPECT_EQ(Child::Start({.program = "true"}).status(),
+                        absl::OkStatus());
+            });
+}
+#endif
+
+#endif  // __linux__
 
 }  // namespace
 }  // namespace pollen

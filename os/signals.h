@@ -1,20 +1,22 @@
 // Signals: waits for POSIX signals.
 //
-//   POLLEN_CO_ASSIGN_OR_RETURN(Signals stop, Signals::Listen({SIGTERM,
-//   SIGINT})); co_await Select(Serve(listener), stop.Next());
+//   Signals stop = Signals::Listen({SIGTERM, SIGINT}).value();
+//   co_await Select(Serve(listener), stop.Next());
 //
 // It installs a handler and changes no thread's mask, so it works whatever
 // threads exist, as long as one of them does not block the signal. Every
 // listener for a signal gets it, in any runtime. The handler that was there
-// before is not called meanwhile. In a forked child, a signal does what it did
-// before Listen, and reaches none of the listeners that the child inherited.
+// before is not called meanwhile, and an inherited SIG_IGN, such as nohup's, is
+// overridden too. In a forked child, a signal does what it did before Listen,
+// and reaches none of the listeners that the child inherited.
 //
 // Threads: it can be made outside a runtime, and any one task or thread at a
 // time may use or destroy it. It belongs to the runtime that first polls it;
 // after that runtime has ended, Next gives kFailedPrecondition.
 // Lifetime: it must outlive its futures, though it may be moved meanwhile.
-// Dropping the last listener for a signal restores the previous disposition,
-// unless the program has installed another since.
+// Dropping it discards the signals that Next has not given yet. Dropping the
+// last listener for a signal restores the previous disposition, unless the
+// program has installed another since.
 
 #ifndef POLLEN_OS_SIGNALS_H_
 #define POLLEN_OS_SIGNALS_H_

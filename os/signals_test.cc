@@ -174,9 +174,11 @@ TEST(Signals, RefusesWhatItCannotCatchAndChangesNothing) {
 TEST(Signals, AHandlerNeverWritesToAListenerThatHasGone) {
   const Signals keeper = Signals::Listen({SIGUSR1}).value();
   std::atomic<bool> done = false;
-  std::thread flood([&done] {
-    while (!done) raise(SIGUSR1);
+  std::atomic<bool> flooding = false;
+  std::thread flood([&] {
+    while (!done) flooding = raise(SIGUSR1) == 0;
   });
+  EXPECT_TRUE(conformance::Eventually([&] { return flooding.load(); }));
   int strays = 0;
   for (int round = 0; round < 2000; ++round) {
     EXPECT_TRUE(Signals::Listen({SIGUSR1}).ok());

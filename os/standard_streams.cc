@@ -37,9 +37,12 @@ constexpr std::array<std::string_view, 3> kOperations = {
     "write to standard error"};
 
 // Keep this process's own streams from taking what another has just polled.
-// Output and error share one, since they are often the same pipe.
+// Output and error share one, since they are often the same pipe. A holder may
+// block, so these are only ever tried.
 constinit Mutex polled_read;
 constinit Mutex polled_write;
+
+constexpr IoResult kLockIsHeld = INT_MIN;  // No errno.
 
 // Opens a pipe or terminal again, non-blocking. Empty if that cannot be done.
 Descriptor Reopen(int fd, int access) {
@@ -57,6 +60,9 @@ Descriptor Reopen(int fd, int access) {
   return again;
 #else
   // Here /dev/fd only duplicates, so a pipe cannot be opened again.
+#ifdef __FreeBSD__
+  if (::ioctl(fd, TIOCPTMASTER) == 0) return {};  // It has its slave's name.
+#endif
   std::array<char, PATH_MAX> path{};
   if (::ttyname_r(fd, path.data(), path.size()) != 0) return {};
   return OwnAboveStandard(::open(path.data(), flags));
@@ -108,14 +114,19 @@ IoResult StandardStream::Attempt(std::span<char> buffer,
                          MSG_DONTWAIT | MSG_NOSIGNAL);
     return result < 0 ? -errno : result;
   }
-  const MutexLock lock(reads() ? polled_read : polled_write);
+  Mutex& mutex = reads() ? polled_read : polled_write;
+  if (!mutex.TryLock()) return kLockIsHeld;
   pollfd entry{.fd = fd(),
                .events = static_cast<short>(reads() ? POLLIN : POLLOUT),
                .revents = 0};
-  if (::poll(&entry, 1, 0) <= 0) return kWouldBlock;
-  // A pipe that is ready has room for PIPE_BUF bytes, and perhaps no more.
-  return reads() ? ReadSome(fd(), buffer)
-                 : WriteSome(fd(), bytes.substr(0, PIPE_BUF));
+  IoResult result = kWouldBlock;
+  if (::poll(&entry, 1, 0) > 0) {
+    // A pipe that is ready has room for PIPE_BUF bytes, and perhaps no more.
+    result = reads() ? ReadSome(fd(), buffer)
+                     : WriteSome(fd(), bytes.substr(0, PIPE_BUF));
+  }
+  mutex.Unlock();
+  return result;
 }
 
 Async<absl::StatusOr<size_t>> StandardStream::Transfer(
@@ -130,7 +141,9 @@ Async<absl::StatusOr<size_t>> StandardStream::Transfer(
   while (true) {
     const IoResult result = Attempt(buffer, bytes);
     if (result >= 0) co_return result;
-    if (result != kWouldBlock) {
+    if (result == kLockIsHeld) {
+      co_await Sleep(absl::Milliseconds(1));
+    } else if (result != kWouldBlock) {
       co_return ErrnoStatus(static_cast<int>(-result), kOperations[number_]);
     }
     const absl::StatusOr<Readiness> waited =

@@ -17,7 +17,8 @@
 // FreeBSD, a socket on macOS, and a pipe or terminal that Linux will not open
 // again through /proc, are used right after poll(2) says that they are ready.
 // If code outside Pollen takes the bytes or the room in between, or such a
-// terminal has little room, that one call blocks.
+// terminal has little room, that one call blocks its worker. Other tasks that
+// use such a stream in the same direction wait for it, but hold no worker.
 //
 // Threads: make any number, in or outside a runtime, and use them in any
 // runtime. The bytes of writers that run at once may interleave.

@@ -1,6 +1,7 @@
 // Pipes and the standard streams.
 
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/socket.h>
 #include <termios.h>
@@ -15,6 +16,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <thread>
 #include <utility>
 
 #include "absl/status/status.h"
@@ -28,6 +30,7 @@
 #include "pollen/os/standard_streams.h"
 #include "pollen/pollen.h"
 #include "pollen/reactors/errno_status.h"
+#include "pollen/runtime/runtime.h"
 
 namespace pollen {
 namespace {
@@ -80,6 +83,7 @@ TEST_P(PipeTest, ADroppedReadLosesNothingEvenAcrossARelease) {
 }
 
 TEST_P(PipeTest, LosingTheReaderEndsAWaitingWriteAndRaisesNoSignal) {
+  const auto before = signal(SIGPIPE, SIG_DFL);
   Pipe pipe = MakePipe("the log").value();
   const std::string sent(kOverfills, 'x');
   const auto drop = [](PipeReader) -> Async<void> { co_return; };
@@ -89,7 +93,18 @@ TEST_P(PipeTest, LosingTheReaderEndsAWaitingWriteAndRaisesNoSignal) {
       BlockOn(Join(std::move(write), drop(*std::exchange(reader, {}))));
   EXPECT_EQ(status.code(), absl::StatusCode::kUnavailable);
   EXPECT_EQ(status.message(), "write to the log: Broken pipe");
-  EXPECT_EQ(signal(SIGPIPE, SIG_DFL), SIG_DFL);
+  EXPECT_EQ(signal(SIGPIPE, before), SIG_DFL);
+}
+
+TEST_P(PipeTest, AWriterLearnsThatAPolledReaderWasDropped) {
+  Pipe pipe = MakePipe().value();
+  {
+    PipeReader reader = std::move(pipe.reader);
+    std::array<char, 8> buffer{};
+    EXPECT_FALSE(
+        BlockOn(Timeout(absl::Milliseconds(1), reader.Read(buffer))).ok());
+  }
+  EXPECT_EQ(ErrnoOf(BlockOn(pipe.writer.WriteAll(Pattern(kOverfills)))), EPIPE);
 }
 
 TEST_P(PipeTest, AWriteKeepsASigpipeThatWasAlreadyPending) {
@@ -174,7 +189,7 @@ TEST_P(StandardStreamsTest, NeitherBlocksNorChangesTheSharedFlags) {
       const Channel channel = open_channel();
       std::string received;
       absl::Status status;
-      {
+      {  // No assertion in here: its failure would be printed into the channel.
         const ReplacedStream zero(0, channel.out.get());
         const ReplacedStream one(1, channel.in.get());
         std::optional<conformance::FullDescriptorTable> full;
@@ -186,12 +201,49 @@ TEST_P(StandardStreamsTest, NeitherBlocksNorChangesTheSharedFlags) {
             Join(ReadSize(input, sent.size()), SendAndShutDown(output, sent)));
         received = std::move(read);
         status = written;
-        EXPECT_TRUE(IsBlocking(0) && IsBlocking(1));
       }
+      EXPECT_TRUE(IsBlocking(channel.in.get()) &&
+                  IsBlocking(channel.out.get()));
       EXPECT_EQ(status, absl::OkStatus());
       EXPECT_TRUE(received == sent);
     }
   }
+}
+
+TEST_P(StandardStreamsTest, AWriteThatBlocksHoldsNoOtherThread) {
+  Channel terminal = OpenTerminal();
+  termios modes{};
+  ASSERT_EQ(tcgetattr(terminal.in.get(), &modes), 0);
+  modes.c_oflag |= OPOST | TAB3;  // Expanded tabs overfill it in mid-write.
+  tcsetattr(terminal.in.get(), TCSANOW, &modes);
+  const Descriptor null(open("/dev/null", O_WRONLY));
+  Runtime other = NewRuntime();
+  bool filled = false;
+  absl::Status afterwards;
+  {
+    const ReplacedStream one(1, terminal.in.get());
+    const ReplacedStream two(2, null.get());
+    std::optional<conformance::FullDescriptorTable> full(std::in_place);
+    StandardWriter output = Stdout();
+    full.reset();
+    StandardWriter error = Stderr();
+    const std::string tabs(kOverfills, '\t');
+    std::thread blocked(
+        [&] { other.BlockOn(output.WriteAll(tabs)).IgnoreError(); });
+    filled = conformance::Eventually([] {
+      pollfd entry{.fd = 1, .events = POLLOUT, .revents = 0};
+      return poll(&entry, 1, 0) == 0;
+    });
+    const auto hang_up = [&terminal]() -> Async<void> {
+      terminal.out = Descriptor();
+      co_return;
+    };
+    auto [written, hung_up] = BlockOn(Join(error.WriteAll("x"), hang_up()));
+    afterwards = written;
+    blocked.join();
+  }
+  EXPECT_TRUE(filled);
+  EXPECT_EQ(afterwards, absl::OkStatus());
 }
 
 TEST_P(StandardStreamsTest, APendingReadTakesNothingAndLetsTheRuntimeEnd) {

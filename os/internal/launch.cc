@@ -119,9 +119,9 @@ absl::StatusOr<std::string> FindProgram(const Command& command) {
   const std::string search = SearchPath(command);
   std::string refused;
   for (const std::string_view entry : absl::StrSplit(search, ':')) {
-    std::string path =
-        Anchored(command, std::filesystem::path(entry.empty() ? "." : entry) /
-                              command.program);
+    // Or whoever fills the child's directory could choose the program.
+    if (!entry.starts_with('/')) continue;
+    std::string path = std::filesystem::path(entry) / command.program;
     if (CheckUsable(path, S_IFREG) == 0) return path;
     if (refused.empty() && ::access(path.c_str(), F_OK) == 0) refused = path;
   }
@@ -204,6 +204,21 @@ absl::StatusOr<Descriptor> StreamFor(const Command& command, int number,
       error, Operation(command, absl::StrCat("redirect ", kStreams[number])));
 }
 
+#if defined(__FreeBSD__) || (defined(__GLIBC__) && __GLIBC_MINOR__ >= 34)
+// Gives zero or an errno.
+int AddCloseOthers(posix_spawn_file_actions_t* actions) {
+#ifdef __GLIBC__
+  // With neither of these, the action fails the spawn. The range is empty.
+  if (::close_range(~0U, ~0U, 0) != 0 && ::access("/proc/self/fd", R_OK) != 0) {
+    return 0;
+  }
+#endif
+  return ::posix_spawn_file_actions_addclosefrom_np(actions, STDERR_FILENO + 1);
+}
+#else
+int AddCloseOthers(posix_spawn_file_actions_t* /*actions*/) { return 0; }
+#endif
+
 // Each of these three gives zero or an errno.
 
 int AddActions(const Command& command, const std::array<Descriptor, 3>& streams,
@@ -224,12 +239,7 @@ int AddActions(const Command& command, const std::array<Descriptor, 3>& streams,
     }
     if (error != 0) return error;
   }
-#if defined(__FreeBSD__) || (defined(__GLIBC__) && __GLIBC_MINOR__ >= 34)
-  if (const int error = ::posix_spawn_file_actions_addclosefrom_np(
-          actions, STDERR_FILENO + 1)) {
-    return error;
-  }
-#endif
+  if (const int error = AddCloseOthers(actions)) return error;
   if (command.directory.empty()) return 0;
   return ::posix_spawn_file_actions_addchdir_np(actions,
                                                 command.directory.c_str());

@@ -1,7 +1,6 @@
 #include "pollen/os/internal/process_handle.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/types.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,10 +13,8 @@
 
 #include <cerrno>
 #include <csignal>
-#include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -41,15 +38,25 @@ Descriptor Watch(pid_t pid) {
   return OwnAboveStandard(static_cast<int>(::syscall(SYS_pidfd_open, pid, 0)));
 }
 
+// A sandbox may refuse either call on a pidfd, and Linux 5.3 cannot wait on
+// one.
+
 int Send(const Descriptor& watch, pid_t pid, int number) {
-  if (!watch) return ::kill(pid, number);
-  return static_cast<int>(
-      ::syscall(SYS_pidfd_send_signal, watch.get(), number, nullptr, 0));
+  if (watch) {
+    const int result = static_cast<int>(
+        ::syscall(SYS_pidfd_send_signal, watch.get(), number, nullptr, 0));
+    if (result == 0 || errno == ESRCH) return result;
+  }
+  return ::kill(pid, number);
 }
 
 int WaitFor(const Descriptor& watch, pid_t pid, int options, siginfo_t& info) {
-  if (!watch) return ::waitid(P_PID, pid, &info, options);
-  return ::waitid(static_cast<idtype_t>(kByPidfd), watch.get(), &info, options);
+  if (watch) {
+    const int result =
+        ::waitid(static_cast<idtype_t>(kByPidfd), watch.get(), &info, options);
+    if (result == 0 || errno == ECHILD) return result;
+  }
+  return ::waitid(P_PID, pid, &info, options);
 }
 
 #else
@@ -81,26 +88,16 @@ ProcessHandle::ProcessHandle(pid_t pid, const std::string& program)
     : pid_(pid),
       name_(absl::StrCat("\"", program, "\" (process ", pid, ")")),
       watch_(Watch(pid)) {
-  // Linux 5.3 opens a pidfd, but cannot wait on one.
-  siginfo_t info;
-  if (WaitId(WNOHANG | WNOWAIT, info) == EINVAL) watch_ = Descriptor();
   // If SIGCHLD is ignored, the child and its claim on the pid may be gone.
   const MutexLock lock(mutex_);
   HasEnded();
 }
 
-int ProcessHandle::WaitId(int options, siginfo_t& info) const {
-  info = {};
-  while (WaitFor(watch_, pid_, WEXITED | options, info) != 0) {
-    if (errno != EINTR) return errno;
-  }
-  return 0;
-}
-
 bool ProcessHandle::HasEnded() {
   if (end_.has_value()) return true;
-  siginfo_t info;
-  if (const int error = WaitId(WNOHANG, info)) {
+  siginfo_t info{};
+  if (WaitFor(watch_, pid_, WEXITED | WNOHANG, info) != 0) {
+    const int error = errno;
     end_ = ErrnoStatus(
         error, absl::StrCat("wait for ", name_,
                             ": it has ended, but SIGCHLD is ignored or another "
@@ -140,27 +137,6 @@ Async<absl::StatusOr<ExitStatus>> ProcessHandle::Wait() {
     } else {
       co_await Sleep(absl::Milliseconds(10));
     }
-  }
-}
-
-// A thread for each child, since one may take any time to die: it has memory to
-// free, or waits for a disk, or has become another user's.
-void ProcessHandle::Abandon(std::unique_ptr<ProcessHandle> handle) {
-  const absl::StatusOr<std::optional<ExitStatus>> end = handle->TryWait();
-  if (!end.ok() || end->has_value()) return;
-  const auto reap = [](void* argument) -> void* {
-    const std::unique_ptr<ProcessHandle> owned(
-        static_cast<ProcessHandle*>(argument));
-    siginfo_t info;
-    owned->WaitId(0, info);
-    return nullptr;
-  };
-  ProcessHandle* const orphan = handle.release();
-  pthread_t thread;
-  if (::pthread_create(&thread, nullptr, reap, orphan) == 0) {
-    ::pthread_detach(thread);
-  } else {
-    reap(orphan);
   }
 }
 

@@ -4,16 +4,13 @@
 // lock. On Linux a pidfd also covers a child that something else reaps.
 //
 // Threads: thread-safe. Lifetime: it must outlive its futures. End it with
-// Abandon, or it leaves a zombie.
+// Abandon, from reaper.h, or it leaves a zombie.
 
 #ifndef POLLEN_OS_INTERNAL_PROCESS_HANDLE_H_
 #define POLLEN_OS_INTERNAL_PROCESS_HANDLE_H_
 
 #include <sys/types.h>
-#include <sys/wait.h>
 
-#include <csignal>
-#include <memory>
 #include <optional>
 #include <string>
 
@@ -33,19 +30,14 @@ class ProcessHandle {
   ProcessHandle(pid_t pid, const std::string& program);
 
   pid_t pid() const { return pid_; }
+  int watch() const { return watch_.get(); }  // Negative if there is none.
 
   // Child's methods of the same names document these.
   absl::Status Signal(int number);
   absl::StatusOr<std::optional<ExitStatus>> TryWait();
   Async<absl::StatusOr<ExitStatus>> Wait();
 
-  // Has the child reaped whenever it ends. It needs no runtime.
-  static void Abandon(std::unique_ptr<ProcessHandle> handle);
-
  private:
-  // waitid on this child. Gives zero or an errno.
-  int WaitId(int options, siginfo_t& info) const;
-
   // Reaps the child if it has ended.
   bool HasEnded() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
