@@ -13,7 +13,8 @@
 //
 // Threads: one task may read while another writes. Lifetime: it must outlive
 // its futures, though it may be moved meanwhile, and so must the buffers given
-// to them. Dropping it drops the transport, and sends nothing.
+// to them. Dropping it drops the transport, and sends nothing; without a
+// Shutdown, input that comes late can make a socket discard its last bytes.
 
 #ifndef POLLEN_NET_TLS_TLS_STREAM_H_
 #define POLLEN_NET_TLS_TLS_STREAM_H_

@@ -4,11 +4,13 @@
 
 #include <fcntl.h>
 #include <openssl/ssl.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <csignal>
 #include <cstddef>
 #include <functional>
 #include <optional>
@@ -19,7 +21,6 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "absl/time/time.h"
 #include "gtest/gtest.h"
 #include "pollen/conformance/fixture.h"
 #include "pollen/conformance/support.h"
@@ -248,9 +249,14 @@ class TlsTcpTest : public conformance::PairingTest {
     auto [near, far] = NewSockets(128 << 10, receive_buffer);
     Descriptor socket = BlockOn(std::move(far).Release()).value().descriptor;
     peer_ = std::thread([socket = std::move(socket), serve = std::move(serve)] {
+      sigset_t broken_pipe;
+      sigemptyset(&broken_pipe);
+      sigaddset(&broken_pipe, SIGPIPE);
+      pthread_sigmask(SIG_BLOCK, &broken_pipe, nullptr);
       const std::string stem = testing::TempDir() + "tls_stream_test";
       EXPECT_EQ(Certificates().valid.WriteTo(stem), absl::OkStatus());
       const internal::SslPtr<SSL_CTX> context(SSL_CTX_new(TLS_method()));
+      SSL_CTX_set_num_tickets(context.get(), 1);
       const internal::SslPtr<SSL> ssl(SSL_new(context.get()));
       SSL_use_certificate_file(ssl.get(), (stem + ".pem").c_str(),
                                SSL_FILETYPE_PEM);
@@ -262,6 +268,13 @@ class TlsTcpTest : public conformance::PairingTest {
       serve(ssl.get());
     });
     return BlockOn(Client().Connect(std::move(near), "localhost")).value();
+  }
+
+  // By a read that has to wait.
+  void TurnTheReactor() {
+    auto [near, far] = NewSockets(8 << 10, 8 << 10);
+    auto [read, written] = BlockOn(Join(far.ReadChunk(), near.WriteAll("a")));
+    EXPECT_EQ(read.value().view(), "a");
   }
 
   void JoinPeer() {
@@ -331,7 +344,7 @@ POLLEN_TEST_ONE_PAIRING(TlsLibraryPeerTest);
 TEST_P(TlsLibraryPeerTest, ARunOfKeyUpdatesYieldsToOtherTasks) {
   Stream stream = ConnectToLibrary([](SSL* ssl) {
     for (int i = 0; i < 2000; ++i) {
-      SSL_key_update(ssl, SSL_KEY_UPDATE_REQUESTED);
+      SSL_key_update(ssl, SSL_KEY_UPDATE_NOT_REQUESTED);
       SSL_do_handshake(ssl);
     }
     SSL_write(ssl, "end", 3);
@@ -347,11 +360,28 @@ TEST_P(TlsLibraryPeerTest, ARunOfKeyUpdatesYieldsToOtherTasks) {
   EXPECT_GE(polls, 10);
 }
 
+TEST_P(TlsLibraryPeerTest, RepliesDoNotPileUpForAPeerThatNeverReads) {
+  Stream stream = ConnectToLibrary(
+      [](SSL* ssl) {
+        for (int i = 0; i < 100'000; ++i) {
+          SSL_key_update(ssl, SSL_KEY_UPDATE_REQUESTED);
+          if (SSL_do_handshake(ssl) != 1) return;
+        }
+        ADD_FAILURE() << "the client put up with all of them";
+      },
+      /*receive_buffer=*/4 << 10);
+  SetBuffer(stream.transport().native_handle(), SO_SNDBUF, 4 << 10);
+  SetBuffer(stream.transport().native_handle(), SO_RCVBUF, 128 << 10);
+  EXPECT_TRUE(
+      Fails(BlockOn(stream.ReadChunk()).status(), kAborted, "does not read"));
+}
+
 // The server reads nothing until the client has closed its socket, with most of
 // the data still in it.
 TEST_P(TlsLibraryPeerTest, UnreadTicketsDoNotCostAWriterItsData) {
   const std::string text = Pattern(60'000);
   for (const bool ticket_comes_late : {false, true}) {
+    SCOPED_TRACE(ticket_comes_late ? "late" : "early");
     std::atomic<int> stage = 0;
     const auto await = [&](int wanted) {
       EXPECT_TRUE(conformance::Eventually([&] { return stage >= wanted; }));
@@ -359,31 +389,32 @@ TEST_P(TlsLibraryPeerTest, UnreadTicketsDoNotCostAWriterItsData) {
     std::string received;
     std::optional<Stream> stream = ConnectToLibrary(
         [&](SSL* ssl) {
-          stage = 1;
-          await(2);
+          await(1);
           if (ticket_comes_late) {
             // Stands for a ticket, which only OpenSSL can send on demand.
             SSL_key_update(ssl, SSL_KEY_UPDATE_NOT_REQUESTED);
             SSL_do_handshake(ssl);
           }
-          stage = 3;
-          await(4);
+          stage = 2;
+          await(3);
           std::array<char, 4096> buffer{};
           for (int n = 0; (n = SSL_read(ssl, buffer.data(), 4096)) > 0;) {
             received.append(buffer.data(), n);
           }
         },
         /*receive_buffer=*/8 << 10);
-    await(1);
-    BlockOn(Sleep(absl::Milliseconds(1)));  // Turns the reactor.
+    pollfd ticket{stream->transport().native_handle(), POLLIN, 0};
+    EXPECT_TRUE(conformance::Eventually([&] { return poll(&ticket, 1, 0); }));
+    TurnTheReactor();
     EXPECT_EQ(BlockOn(stream->WriteAll(text)), absl::OkStatus());
-    stage = 2;
-    await(3);
+    EXPECT_EQ(poll(&ticket, 1, 0), 0) << "the ticket is still unread";
+    stage = 1;
+    await(2);
     if (ticket_comes_late) {
       EXPECT_EQ(BlockOn(stream->Shutdown()), absl::OkStatus());
     }
     stream.reset();
-    stage = 4;
+    stage = 3;
     JoinPeer();
     EXPECT_EQ(received.size(), text.size());
   }

@@ -29,9 +29,7 @@ Async<absl::Status> TlsConnection::Handshake(
   POLLEN_CO_RETURN_IF_ERROR(engine_.Start(std::move(context), std::move(peer)));
   const absl::Status status = co_await Operation<absl::Status>(
       this, Side::kWriter, &TlsConnection::PollHandshake);
-  if (status.ok()) {
-    if (engine_.expects_tickets()) tickets_ = Tickets::kOnceWritten;
-  } else if (engine_.has_unsent()) {
+  if (!status.ok() && engine_.has_unsent()) {
     // The peer may not read the alert until it has sent the rest of its flight.
     std::ignore = co_await Select(
         Operation<void>(this, Side::kWriter, &TlsConnection::PollAlert),
@@ -46,12 +44,22 @@ Poll<absl::Status> TlsConnection::PollHandshake(Context& cx, Nothing&) {
     const bool sent = PollSend(cx, Side::kWriter).is_ready();
     cx.Spend(cost);
     if (result.has_value() && !result->ok()) return Ready(*result);
-    absl::Status error = engine_.write_error();
-    if (!error.ok() || (result.has_value() && sent)) {
+    if (absl::Status error = engine_.write_error(); !error.ok()) {
       return Ready(std::move(error));
     }
-    if (result.has_value() || PollReceive(cx, Side::kWriter).is_pending())
-      break;
+    if (!result.has_value()) {
+      if (PollReceive(cx, Side::kWriter).is_pending()) break;
+      continue;
+    }
+    if (!sent) break;
+    if (engine_.expects_tickets()) {
+      // A reactor watches a socket only once a read has had to wait, and the
+      // first write must see the tickets if they have come.
+      if (cx.ShouldYield()) break;
+      std::ignore = PollReceive(cx, Side::kWriter);
+      tickets_ = Tickets::kOnceWritten;
+    }
+    return Ready(absl::OkStatus());
   }
   return Pending();
 }
