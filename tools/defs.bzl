@@ -4,15 +4,24 @@ load("@rules_cc//cc:cc_binary.bzl", "cc_binary")
 load("@rules_cc//cc:cc_library.bzl", "cc_library")
 load("@rules_cc//cc:cc_test.bzl", "cc_test")
 
+def _include(label):
+    return ["-include", "$(execpath {})".format(label)]
+
 def _with_prelude(rule, srcs = [], deps = [], copts = [], **kwargs):
-    """Declares a target that uses the precompiled header, if that is enabled."""
+    """Declares a target that uses a precompiled header, if that is enabled."""
     if type(srcs) != "list" or not any([src.endswith(".c") for src in srcs]):
+        is_test = rule == cc_test or kwargs.get("testonly")
+        gcc = "//tools/prelude:test" if is_test else "//tools/prelude:library"
+        clang = "//tools/prelude:umbrella" if type(deps) == "list" and "//:pollen" in deps else gcc
         deps = deps + select({
-            "//tools/prelude:enabled": ["//tools/prelude"],
+            "//tools/prelude:clang": [clang],
+            "//tools/prelude:gcc": [gcc],
             "//conditions:default": [],
         })
         copts = copts + select({
-            "//tools/prelude:enabled": ["-include", "$(execpath //tools/prelude)"],
+            # Clang would refuse it for a target with its own module map or -O.
+            "//tools/prelude:clang": _include(clang) + ["-Xclang", "-fno-validate-pch"],
+            "//tools/prelude:gcc": _include(gcc),
             "//conditions:default": [],
         })
     rule(srcs = srcs, deps = deps, copts = copts, **kwargs)
