@@ -1,7 +1,7 @@
 // Chunk: received bytes in a buffer lent from a pool.
 //
 // Dropping it gives the buffer back. It may be kept past its socket and its
-// runtime, and dropped on any thread. It holds a whole buffer (up to 32 KiB)
+// runtime, and dropped on any thread. It holds a whole buffer (up to 128 KiB)
 // however few its bytes, so copy out what must be kept for long.
 
 #ifndef POLLEN_REACTORS_CHUNK_H_

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMaxSmallSize = 1024;
 constexpr size_t kSmallClasses = kMaxSmallSize / kCacheLine;
 constexpr size_t kLargeStep = 512;
-constexpr size_t kMaxLargeSize = size_t{64} << 10;
+constexpr size_t kMaxLargeSize = size_t{129} << 10;
 constexpr size_t kClasses =
     kSmallClasses + (kMaxLargeSize - kMaxSmallSize) / kLargeStep;
 

@@ -19,7 +19,7 @@ constexpr bool kPooling = true;
 #endif
 
 TEST(BlockPool, BlocksOfEverySizeAreWhole) {
-  for (size_t size = 1; size < 70'000; size += 1 + size / 16) {
+  for (size_t size = 1; size < 150'000; size += 1 + size / 16) {
     auto* const first = static_cast<char*>(AllocateBlock(size));
     auto* const second = static_cast<char*>(AllocateBlock(size));
     std::memset(first, 1, size);

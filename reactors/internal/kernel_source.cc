@@ -28,6 +28,7 @@ constexpr size_t kMaxPieces = 1024;  // IOV_MAX on every system.
 
 IoResult OrErrno(IoResult result) { return result < 0 ? -errno : result; }
 
+template <size_t kSize>
 struct ReadBuffer final : Chunk::Loan, Pooled {
   void Return() noexcept override { delete this; }
 
@@ -37,9 +38,12 @@ struct ReadBuffer final : Chunk::Loan, Pooled {
     return std::span(storage).subspan(skip, kSize);
   }
 
-  static constexpr size_t kSize = size_t{32} << 10;
   std::array<char, kSize + 64> storage;
 };
+
+// A socket gets the larger only while its reads fill the smaller.
+constexpr size_t kChunkSize = size_t{32} << 10;
+constexpr size_t kBulkChunkSize = size_t{128} << 10;
 
 }  // namespace
 
@@ -77,15 +81,23 @@ template <typename Call>
 
 IoResult KernelSource::Read(std::span<char> buffer) { return Receive(buffer); }
 
-IoResult KernelSource::ReadChunk(Chunk& chunk) {
-  if (!is_ready(Direction::kRead)) return Watch(Direction::kRead);
-  auto buffer = std::make_unique_for_overwrite<ReadBuffer>();
+template <size_t kSize>
+[[gnu::always_inline]] inline IoResult KernelSource::ReceiveChunk(
+    Chunk& chunk) {
+  auto buffer = std::make_unique_for_overwrite<ReadBuffer<kSize>>();
   const IoResult result = Receive(buffer->bytes());
   if (result > 0) {
     const std::string_view bytes(buffer->bytes().data(), result);
     chunk = Chunk(bytes, *buffer.release());
+    in_bulk_ = bytes.size() >= kChunkSize;
   }
   return result;
+}
+
+IoResult KernelSource::ReadChunk(Chunk& chunk) {
+  if (!is_ready(Direction::kRead)) return Watch(Direction::kRead);
+  return in_bulk_ ? ReceiveChunk<kBulkChunkSize>(chunk)
+                  : ReceiveChunk<kChunkSize>(chunk);
 }
 
 IoResult KernelSource::Write(std::string_view bytes) {

@@ -70,12 +70,15 @@ class KernelSource : public Source {
   template <typename Call>
   IoResult Attempt(Direction direction, Call call);
   IoResult Receive(std::span<char> buffer);
+  template <size_t kSize>
+  IoResult ReceiveChunk(Chunk& chunk);
 
   Descriptor socket_;
   int16_t broken_ = 0;  // An errno negated.
   std::array<bool, 2> ready_ = {true, true};
   bool trust_short_reads_;
   bool holds_address_ = false;
+  bool in_bulk_ = false;
 };
 
 }  // namespace pollen::internal
