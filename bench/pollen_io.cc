@@ -67,7 +67,7 @@ Async<int64_t> Call(SocketAddress address, int64_t count) {
   for (int64_t i = 0; i < count; ++i) {
     TcpStream stream = Must(co_await TcpStream::Connect(address));
     if (Must(co_await stream.Read(byte)) == 0) ++ended;
-    std::move(stream).Abort();
+    stream.ResetOnClose();
   }
   co_return ended;
 }
@@ -203,7 +203,7 @@ Async<int64_t> CallTls(SocketAddress address, int64_t count) {
     TlsStream<TcpStream> stream =
         Must(co_await SharedTls().client.Connect(std::move(tcp), kTlsHost));
     if (Must(co_await stream.Read(byte)) == 1 && byte == "!") ++greeted;
-    std::move(stream).Abort();
+    stream.inner().ResetOnClose();
   }
   co_return greeted;
 }

@@ -18,6 +18,7 @@ pollen_library(
         "copy.h",
         "internal/byte_queue.h",
         "internal/forwards_writes.h",
+        "internal/innermost.h",
         "internal/scans.h",
         "split.h",
     ],

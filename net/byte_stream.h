@@ -2,14 +2,13 @@
 // and the simplest tools on them. Any type with these methods will do, and each
 // may return any future, such as an Async.
 //
-//   Read(buffer)   gives how many bytes it put in `buffer`. Zero is the end of
-//                  the stream, or an empty buffer.
-//                  If dropped: nothing is lost.
-//   Write(bytes)   gives how many it took, which is zero only if given none.
-//                  If dropped: it took none.
-//   Flush()        passes on all that the writer holds back.
-//   Shutdown()     flushes, and ends the stream for whoever reads it.
-//                  If either is dropped: it can be called again.
+// - Read(buffer) gives how many bytes it put in `buffer`. Zero is the end of
+// the
+//   stream, or an empty buffer. If dropped: nothing is lost.
+// - Write(bytes) gives how many it took, which is zero only if given none.
+//   If dropped: it took none.
+// - Flush() passes on all that the writer holds back, and Shutdown() then ends
+//   the stream for whoever reads it. If dropped: each can be called again.
 //
 // A type that has a faster way may add ReadChunk, WriteAll or WriteVectored, as
 // in stream_socket.h, and the tools then use it.

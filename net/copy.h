@@ -26,6 +26,7 @@
 #include "pollen/future/status_macros.h"
 #include "pollen/net/byte_stream.h"
 #include "pollen/net/internal/byte_queue.h"
+#include "pollen/net/internal/innermost.h"
 #include "pollen/reactors/instant.h"
 #include "pollen/reactors/sleep.h"
 
@@ -86,16 +87,6 @@ Async<absl::Status> Relay(R& from, W& to, Flow& flow, Flow& opposite) {
   }
 }
 
-// The socket under any layers of buffers and TLS.
-template <typename S>
-auto& Innermost(S& stream) {
-  if constexpr (requires { stream.inner(); }) {
-    return Innermost(stream.inner());
-  } else {
-    return stream;
-  }
-}
-
 template <typename S>
 size_t UnsentBytes([[maybe_unused]] S& stream) {
   if constexpr (requires { stream.unsent_bytes(); }) {
@@ -108,7 +99,7 @@ size_t UnsentBytes([[maybe_unused]] S& stream) {
 template <typename S>
 void ResetIfCutShort([[maybe_unused]] S& to,
                      [[maybe_unused]] const Flow& flow) {
-  if constexpr (requires { to.ResetOnClose(); }) {
+  if constexpr (CanReset<S>) {
     if (!flow.ended) to.ResetOnClose();
   }
 }

@@ -49,7 +49,6 @@ class TcpStream : public StreamSocket {
   // Makes dropping it a reset: the peer gets an error instead of a clean end,
   // and what it has not yet received is lost.
   void ResetOnClose();
-  void Abort() && { TcpStream(std::move(*this)).ResetOnClose(); }
 
   // On by default, so small writes leave at once.
   absl::Status SetNoDelay(bool on);

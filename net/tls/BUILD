@@ -39,6 +39,7 @@ pollen_library(
         "//future/internal:misuse",
         "//future/internal:mutex",
         "//net:byte_stream",
+        "//net:socket",
         "//net:stream_socket",
         "//reactors:descriptor",
         "//reactors:errno_status",

@@ -1,9 +1,6 @@
 #include "pollen/net/tls/test_certificates.h"
 
 #include <fcntl.h>
-#include <openssl/ec.h>
-#include <openssl/pem.h>
-#include <openssl/rand.h>
 #include <unistd.h>
 
 #include <cerrno>

@@ -1,7 +1,6 @@
 #include "pollen/net/tls/tls.h"
 
 #include <fcntl.h>
-#include <openssl/pem.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -208,7 +207,9 @@ absl::StatusOr<std::shared_ptr<TlsContext>> NewContext(
       min_version == TlsVersion::k13 ? TLS1_3_VERSION : TLS1_2_VERSION;
   // TLS 1.2 gets the kinds of cipher that 1.3 kept.
   if (library == nullptr ||
-      SSL_CTX_set_min_proto_version(library, oldest) != 1 ||
+      (SSL_CTX_get_min_proto_version(library) <
+           oldest &&  // The system may ask more.
+       SSL_CTX_set_min_proto_version(library, oldest) != 1) ||
       SSL_CTX_set_cipher_list(library, "ECDHE+AESGCM:ECDHE+CHACHA20") != 1) {
     return SetUpError();
   }

@@ -6,11 +6,13 @@
 //       co_await client.Connect(std::move(tcp), "example.com"));
 //
 // Create blocks while it reads files, and is slow: make one and share it. Its
-// errors are kInvalidArgument, or those of opening a file.
+// errors are kInvalidArgument, or those of opening a file. A handshake may read
+// one of the system's roots. OpenSSL keeps a server's ticket key for that
+// server's life, so make a new one daily to keep TLS 1.2's forward secrecy.
 //
 // A handshake waits as long as its peer does, so give it a Timeout. If it
 // fails, it tells the peer why, drops the transport, and gives:
-//   kUnauthenticated  either side refused a certificate, or the lack of one
+//   kUnauthenticated  either side refused a certificate or (1.3) its lack
 //   kAborted          no version, cipher or application protocol in common, or
 //                     the peer broke the protocol or does not speak it
 //   kUnavailable      the peer hung up
@@ -48,7 +50,7 @@ class TlsClient {
   // brackets. Anything else, such as an empty string, is kInvalidArgument.
   //
   // In TLS 1.3 a client finishes first, so a refusal of its own certificate
-  // comes from a later operation. If dropped: so is the transport.
+  // comes from a later Read or Shutdown. If dropped: so is the transport.
   template <ByteStream S>
   Async<absl::StatusOr<TlsStream<S>>> Connect(S transport,
                                               std::string_view host) const {

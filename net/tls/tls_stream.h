@@ -50,10 +50,9 @@ class TlsStream {
   // buffer while it waits. If dropped: nothing is lost.
   auto ReadChunk() { return connection().ReadChunk(); }
 
-  // Gives absl::StatusOr<size_t>: how many bytes it took. It sends them at once
-  // if the transport has room. The rest goes out during any later or pending
-  // operation, a read included; so Flush if there will be none.
-  // If dropped: it took none.
+  // Gives absl::StatusOr<size_t>: how many bytes it took. They usually leave at
+  // once, and otherwise during any later or pending operation, a read included;
+  // so Flush if there will be none. If dropped: it took none.
   auto Write(std::string_view bytes) { return connection().Write(bytes); }
 
   // Gives absl::Status once the transport has all the bytes, and is flushed.
@@ -65,22 +64,14 @@ class TlsStream {
 
   // Flushes, sends close_notify and shuts the transport down. Reading goes on.
   //
-  // A TLS 1.3 client that has sent data and received none then waits, for up to
-  // a second, until the server sends some or ends. Session tickets may be on
-  // their way, and a socket closed before it has read them discards what it has
-  // yet to send. If dropped: it can be called again.
+  // Over TCP it then waits until the peer has everything, sends data, ends, or
+  // takes nothing for a second. For a socket that is closed before it has read
+  // the peer's tickets or close_notify discards what it has yet to send.
+  // If dropped: it can be called again.
   Async<absl::Status> Shutdown() { return connection().Shutdown(); }
 
   // See split.h.
   Halves<TlsStream> Split() && { return pollen::Split(std::move(*this)); }
-
-  // As for a TcpStream. No operation may be pending.
-  void Abort() &&
-    requires requires(S transport) { std::move(transport).Abort(); }
-  {
-    TlsStream last = std::move(*this);
-    std::move(last.transport()).Abort();
-  }
 
   // The application protocol that was agreed, or empty.
   const std::string& alpn() const { return connection().agreed().alpn; }
@@ -97,9 +88,9 @@ class TlsStream {
     return connection().PeerIdentity();
   }
 
-  // For its addresses and options. Do not read or write it.
-  S& transport() { return connection().transport(); }
-  const S& transport() const { return connection().transport(); }
+  // The transport, for its addresses and options. Do not read or write it.
+  S& inner() { return connection().transport(); }
+  const S& inner() const { return connection().transport(); }
 
  private:
   friend class TlsClient;

@@ -3,8 +3,6 @@
 #include "pollen/net/tls/tls_stream.h"
 
 #include <fcntl.h>
-#include <openssl/ssl.h>
-#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -97,12 +95,13 @@ TEST_F(TlsWireTest, AForgedRecordEndsABlockedWrite) {
   down.capacity = 0;
   ByHand write(server_->WriteAll("never read"));
   ASSERT_TRUE(write.Run().is_pending());
+  ASSERT_EQ(Finish(client_->WriteAll("good")), absl::OkStatus());
   ASSERT_EQ(Finish(client_->WriteAll("text")), absl::OkStatus());
   up.bytes.back() ^= 1;
-  const absl::Status error = Finish(server_->Read(buffer_)).status();
+  EXPECT_EQ(Finish(server_->Read(buffer_)).value(), 4U);
   const Poll<absl::Status> written = write.Run();
   ASSERT_TRUE(written.is_ready());
-  EXPECT_EQ(*written, error);
+  EXPECT_EQ(*written, Finish(server_->Read(buffer_)).status());
 }
 
 TEST_F(TlsWireTest, AFailedWriteSticksAndSparesThePeersLastWords) {
@@ -189,12 +188,6 @@ TEST_F(TlsWireTest, GathersRecordsAndBoundsWhatItHolds) {
   // Nor does it read further ahead than one buffer.
   EXPECT_EQ(Finish(server_->Read(buffer_)).value(), buffer_.size());
   EXPECT_GE(up.bytes.size(), size_t{32} << 10);
-}
-
-TEST_F(TlsWireTest, TheServerSendsNoTicketsToAClientThatOnlyWrites) {
-  ASSERT_EQ(Finish(SendAndEnd(*client_, "log")), absl::OkStatus());
-  EXPECT_EQ(Finish(ReadToEnd(*server_, kNoLimit)).value(), "log");
-  EXPECT_EQ(down.bytes.size(), 0U);
 }
 
 TEST_F(TlsWireTest, RunsInsideItself) {
@@ -316,12 +309,32 @@ TEST_P(TlsTcpTest, BothSidesWriteFarMoreThanFits) {
   EXPECT_TRUE(at_server == up);
 }
 
-TEST_P(TlsTcpTest, AbortResetsTheConnection) {
+TEST_P(TlsTcpTest, ADroppedRelayResetsTheConnectionUnderneath) {
   auto [client, server] = NewStreams();
-  EXPECT_EQ(server.value().transport().peer_address(),
-            client.value().transport().local_address().value());
-  std::move(server).value().Abort();
+  {
+    Stream near = std::move(server).value();
+    auto pair = UnixStream::Pair().value();
+    auto relay = CopyBidirectional(near, pair.first);
+    EXPECT_FALSE(BlockOn(conformance::PollOnce(relay)));
+  }
   EXPECT_EQ(ErrnoOf(BlockOn(client->ReadChunk()).status()), ECONNRESET);
+}
+
+TEST_P(TlsTcpTest, AnUnreadCloseNotifyDoesNotCostAServerItsReply) {
+  auto [near, far] = NewSockets(128 << 10, 8 << 10);
+  auto [client, server] =
+      BlockOn(Join(Client().Connect(std::move(far), "localhost"),
+                   Server().Accept(std::move(near))));
+  const std::string reply = Pattern(60'000);
+  EXPECT_EQ(BlockOn(client->WriteAll("ask")), absl::OkStatus());
+  EXPECT_EQ(BlockOn(Receive(*server, 3)).value(), "ask");
+  EXPECT_EQ(BlockOn(server->WriteAll(reply)), absl::OkStatus());
+  EXPECT_EQ(BlockOn(client->Shutdown()), absl::OkStatus());
+  {
+    Stream last = std::move(server).value();
+    EXPECT_EQ(BlockOn(last.Shutdown()), absl::OkStatus());
+  }
+  EXPECT_TRUE(BlockOn(ReadToEnd(*client, kNoLimit)).value_or("") == reply);
 }
 
 TEST_P(TlsTcpTest, KeysChangeWhileTwoTasksReadAndWrite) {
@@ -342,14 +355,18 @@ using TlsLibraryPeerTest = TlsTcpTest;
 POLLEN_TEST_ONE_PAIRING(TlsLibraryPeerTest);
 
 TEST_P(TlsLibraryPeerTest, ARunOfKeyUpdatesYieldsToOtherTasks) {
-  Stream stream = ConnectToLibrary([](SSL* ssl) {
+  std::atomic<bool> sent = false;
+  Stream stream = ConnectToLibrary([&](SSL* ssl) {
     for (int i = 0; i < 2000; ++i) {
       SSL_key_update(ssl, SSL_KEY_UPDATE_NOT_REQUESTED);
       SSL_do_handshake(ssl);
     }
     SSL_write(ssl, "end", 3);
+    sent = true;
+    char none = 0;
+    SSL_read(ssl, &none, 1);  // Closing now would reset what is on its way.
   });
-  JoinPeer();
+  EXPECT_TRUE(conformance::Eventually([&] { return sent.load(); }));
   int polls = 0;
   auto read = stream.ReadChunk();
   const auto chunk = BlockOn(PollFn([&](Context& cx) {
@@ -380,45 +397,64 @@ TEST_P(TlsLibraryPeerTest, RepliesDoNotPileUpForAPeerThatNeverReads) {
 // the data still in it.
 TEST_P(TlsLibraryPeerTest, UnreadTicketsDoNotCostAWriterItsData) {
   const std::string text = Pattern(60'000);
-  for (const bool ticket_comes_late : {false, true}) {
-    SCOPED_TRACE(ticket_comes_late ? "late" : "early");
-    std::atomic<int> stage = 0;
-    const auto await = [&](int wanted) {
-      EXPECT_TRUE(conformance::Eventually([&] { return stage >= wanted; }));
-    };
-    std::string received;
-    std::optional<Stream> stream = ConnectToLibrary(
-        [&](SSL* ssl) {
-          await(1);
-          if (ticket_comes_late) {
-            // Stands for a ticket, which only OpenSSL can send on demand.
-            SSL_key_update(ssl, SSL_KEY_UPDATE_NOT_REQUESTED);
-            SSL_do_handshake(ssl);
-          }
-          stage = 2;
-          await(3);
-          std::array<char, 4096> buffer{};
-          for (int n = 0; (n = SSL_read(ssl, buffer.data(), 4096)) > 0;) {
-            received.append(buffer.data(), n);
-          }
-        },
-        /*receive_buffer=*/8 << 10);
-    pollfd ticket{stream->transport().native_handle(), POLLIN, 0};
-    EXPECT_TRUE(conformance::Eventually([&] { return poll(&ticket, 1, 0); }));
-    TurnTheReactor();
-    EXPECT_EQ(BlockOn(stream->WriteAll(text)), absl::OkStatus());
-    EXPECT_EQ(poll(&ticket, 1, 0), 0) << "the ticket is still unread";
-    stage = 1;
-    await(2);
-    if (ticket_comes_late) {
-      EXPECT_EQ(BlockOn(stream->Shutdown()), absl::OkStatus());
-    }
-    stream.reset();
-    stage = 3;
+  std::atomic<bool> closed = false;
+  std::string received;
+  std::optional<Stream> stream = ConnectToLibrary(
+      [&](SSL* ssl) {
+        EXPECT_TRUE(conformance::Eventually([&] { return closed.load(); }));
+        std::array<char, 4096> buffer{};
+        for (int n = 0; (n = SSL_read(ssl, buffer.data(), 4096)) > 0;) {
+          received.append(buffer.data(), n);
+        }
+      },
+      /*receive_buffer=*/8 << 10);
+  EXPECT_TRUE(
+      BlockOn(WaitFd(stream->inner().native_handle(), Interest::kRead)).ok());
+  EXPECT_EQ(BlockOn(SendAndEnd(*stream, text)), absl::OkStatus());
+  stream.reset();
+  closed = true;
+  JoinPeer();
+  EXPECT_EQ(received.size(), text.size());
+}
+
+#ifndef OPENSSL_IS_BORINGSSL  // It sends no ticket on demand.
+TEST_P(TlsLibraryPeerTest, AWriterWaitsForTheRestOfATicket) {
+  for (const std::string_view text : {"text", ""}) {
+    std::atomic<bool> may_finish = false;
+    Stream stream = ConnectToLibrary([&](SSL* ssl) {
+      const int fd = SSL_get_fd(ssl);
+      BIO* const held = BIO_new(BIO_s_mem());
+      SSL_set0_wbio(ssl, held);
+      const auto send_held = [&](int most) {
+        std::array<char, 4096> bytes{};
+        const int count = BIO_read(held, bytes.data(), most);
+        EXPECT_EQ(::write(fd, bytes.data(), count), count);
+      };
+      SSL_write(ssl, "x", 1);
+      const std::string padding(1000, 'p');
+      SSL_SESSION_set1_ticket_appdata(SSL_get_session(ssl), padding.data(),
+                                      padding.size());
+      SSL_set_max_send_fragment(ssl, 512);
+      SSL_new_session_ticket(ssl);
+      SSL_do_handshake(ssl);
+      send_held(700);
+      EXPECT_TRUE(conformance::Eventually([&] { return may_finish.load(); }));
+      send_held(4096);
+      std::array<char, 16> buffer{};
+      EXPECT_EQ(SSL_read(ssl, buffer.data(), buffer.size()), text.size());
+      while (SSL_read(ssl, buffer.data(), buffer.size()) > 0) {
+      }
+    });
+    EXPECT_EQ(BlockOn(stream.ReadChunk()).value().view(), "x");
+    auto write = SendAndEnd(stream, text);
+    EXPECT_FALSE(BlockOn(conformance::PollOnce(write)));
+    may_finish = true;
+    EXPECT_EQ(BlockOn(PollFn([&](Context& cx) { return write.poll(cx); })),
+              absl::OkStatus());
     JoinPeer();
-    EXPECT_EQ(received.size(), text.size());
   }
 }
+#endif
 
 }  // namespace
 }  // namespace pollen::tls_testing

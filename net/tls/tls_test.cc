@@ -253,8 +253,8 @@ TEST(TlsHandshakeTest, RequiresAGoodClientCertificate) {
     Wires wires;
     auto [client, server] = wires.Shake(bad, ServerThatVerifies());
     ASSERT_TRUE(Fails(server.status(), kUnauthenticated, "certificate"));
-    EXPECT_TRUE(
-        Fails(Finish(client.value().WriteAll("a")), kUnauthenticated, "alert"));
+    EXPECT_TRUE(Fails(Finish(SendAndEnd(client.value(), "a")), kUnauthenticated,
+                      "alert"));
   }
 }
 

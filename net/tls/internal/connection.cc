@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,16 +12,16 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "pollen/future/poll_fn.h"
 #include "pollen/future/select.h"
 #include "pollen/future/yield.h"
+#include "pollen/net/internal/socket_steps.h"
 #include "pollen/reactors/sleep.h"
 
 namespace pollen::internal {
 namespace {
 
-// Tickets come one round trip after the handshake, if at all.
-constexpr absl::Duration kWaitForTickets = absl::Seconds(1);
+// Bounded, since the peer may be read by the very task that is shutting down.
+constexpr absl::Duration kLongestStall = absl::Seconds(1);
 
 }  // namespace
 
@@ -44,22 +45,13 @@ Poll<absl::Status> TlsConnection::PollHandshake(Context& cx, Nothing&) {
     const bool sent = PollSend(cx, Side::kWriter).is_ready();
     cx.Spend(cost);
     if (result.has_value() && !result->ok()) return Ready(*result);
-    if (absl::Status error = engine_.write_error(); !error.ok()) {
+    absl::Status error = engine_.write_error();
+    if (!error.ok() || (result.has_value() && sent)) {
       return Ready(std::move(error));
     }
-    if (!result.has_value()) {
-      if (PollReceive(cx, Side::kWriter).is_pending()) break;
-      continue;
+    if (result.has_value() || PollReceive(cx, Side::kWriter).is_pending()) {
+      break;
     }
-    if (!sent) break;
-    if (engine_.expects_tickets()) {
-      // A reactor watches a socket only once a read has had to wait, and the
-      // first write must see the tickets if they have come.
-      if (cx.ShouldYield()) break;
-      std::ignore = PollReceive(cx, Side::kWriter);
-      tickets_ = Tickets::kOnceWritten;
-    }
-    return Ready(absl::OkStatus());
   }
   return Pending();
 }
@@ -85,7 +77,8 @@ Poll<absl::StatusOr<size_t>> TlsConnection::PollRead(Context& cx,
     std::ignore = PollSend(cx, Side::kReader);
     cx.Spend(cost);
     if (result.has_value()) {
-      if (!result->ok()) sending_.Wake();  // It may end a blocked write too.
+      // A fault, even behind good data, ends a blocked write too.
+      if (engine_.has_unsent() && !engine_.write_error().ok()) sending_.Wake();
       cx.Spend();
       return Ready(*std::move(result));
     }
@@ -112,23 +105,24 @@ Poll<absl::StatusOr<Chunk>> TlsConnection::PollReadChunk(Context& cx,
 // Encrypting cannot be undone, so it comes only in the poll that is ready.
 Poll<absl::StatusOr<size_t>> TlsConnection::PollWrite(Context& cx,
                                                       std::string_view& bytes) {
-  if (tickets_ == Tickets::kOnceWritten && !bytes.empty()) {
-    tickets_ = Tickets::kRead;
-  }
-  Nothing nothing;
-  if (tickets_ == Tickets::kRead) std::ignore = PollTickets(cx, nothing);
-  const bool is_blocked =
-      PollSend(cx, Side::kWriter).is_pending() && engine_.write_error().ok();
-  if (is_blocked || cx.ShouldYield()) return Pending();
-  absl::StatusOr<size_t> taken = engine_.Encrypt(bytes);
-  if (taken.ok() && !bytes.empty()) {
-    std::ignore = PollSend(cx, Side::kWriter);
-    if (absl::Status error = engine_.write_error(); !error.ok()) {
-      taken = std::move(error);
+  while (true) {
+    const bool is_blocked =
+        PollSend(cx, Side::kWriter).is_pending() && engine_.write_error().ok();
+    if (is_blocked || cx.ShouldYield()) return Pending();
+    std::optional<absl::StatusOr<size_t>> taken = engine_.Encrypt(bytes);
+    cx.Spend();
+    if (!taken.has_value()) {
+      if (PollReceive(cx, Side::kWriter).is_pending()) return Pending();
+      continue;
     }
+    if (taken->ok() && !bytes.empty()) {
+      std::ignore = PollSend(cx, Side::kWriter);
+      if (absl::Status error = engine_.write_error(); !error.ok()) {
+        return Ready(std::move(error));
+      }
+    }
+    return Ready(*std::move(taken));
   }
-  cx.Spend();
-  return Ready(std::move(taken));
 }
 
 Poll<absl::Status> TlsConnection::PollWriteAll(Context& cx,
@@ -146,32 +140,43 @@ Poll<absl::Status> TlsConnection::PollWriteAll(Context& cx,
 }
 
 Async<absl::Status> TlsConnection::Shutdown() {
-  engine_.Close();
+  co_await Operation<void>(this, Side::kWriter, &TlsConnection::PollClose);
   POLLEN_CO_RETURN_IF_ERROR(co_await WriteAll({}));
-  const bool has_timers = co_await PollFn(
-      [](Context& cx) { return Ready(cx.driver() != nullptr); });
-  if (tickets_ == Tickets::kRead && has_timers) {
-    std::ignore = co_await Select(
-        Operation<void>(this, Side::kWriter, &TlsConnection::PollTickets),
-        Sleep(kWaitForTickets));
-    tickets_ = Tickets::kIgnore;
-  }
+  std::ignore = co_await Select(
+      Operation<void>(this, Side::kWriter, &TlsConnection::PollPeerSpeaks),
+      UntilDeliveredOrStalled());
   co_return engine_.write_error();
 }
 
-// Closing a socket that has unread input resets the connection, and loses what
-// it had yet to send. A client that only writes cannot know of the tickets.
-Poll<void> TlsConnection::PollTickets(Context& cx, Nothing&) {
+Poll<void> TlsConnection::PollClose(Context& cx, Nothing&) {
   while (!cx.ShouldYield()) {
-    const auto [result, cost] = engine_.SkipToData();
-    cx.Spend(cost);
-    if (result.has_value()) {
-      tickets_ = Tickets::kIgnore;
-      return Ready();
-    }
+    cx.Spend();
+    if (engine_.Close()) return Ready();
     if (PollReceive(cx, Side::kWriter).is_pending()) break;
   }
   return Pending();
+}
+
+// Takes in the records that the user cannot know of, such as a refusal.
+Poll<void> TlsConnection::PollPeerSpeaks(Context& cx, Nothing&) {
+  while (!cx.ShouldYield()) {
+    const auto [result, cost] = engine_.SkipToData();
+    cx.Spend(cost);
+    if (result.has_value()) return Ready();
+    if (PollReceive(cx, Side::kWriter).is_pending()) break;
+  }
+  return Pending();
+}
+
+Async<void> TlsConnection::UntilDeliveredOrStalled() {
+  size_t left = BytesAtRisk();
+  if (left == 0) co_return;
+  Instant moved_at = Now();
+  for (BackOff back_off; left > 0 && Now() < moved_at + kLongestStall;) {
+    co_await Sleep(back_off.Next());
+    const size_t before = std::exchange(left, BytesAtRisk());
+    if (left < before) moved_at = Now();
+  }
 }
 
 void TlsConnection::Leave(Side side) {

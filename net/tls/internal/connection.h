@@ -9,7 +9,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -26,6 +25,7 @@
 #include "pollen/future/internal/misuse.h"
 #include "pollen/future/status_macros.h"
 #include "pollen/net/byte_stream.h"
+#include "pollen/net/internal/innermost.h"
 #include "pollen/net/stream_socket.h"
 #include "pollen/net/tls/identity.h"
 #include "pollen/net/tls/internal/buffers.h"
@@ -115,6 +115,8 @@ class TlsConnection : public Pooled {
       std::string_view bytes) = 0;
   virtual AnyFuture<absl::Status> FlushTransport() = 0;
   virtual AnyFuture<absl::Status> ShutDownTransport() = 0;
+  // What a reset would discard.
+  virtual size_t BytesAtRisk() = 0;
 
   Poll<absl::Status> PollHandshake(Context& cx, Nothing&);
   Poll<void> PollAlert(Context& cx, Nothing&);
@@ -122,7 +124,9 @@ class TlsConnection : public Pooled {
   Poll<absl::StatusOr<Chunk>> PollReadChunk(Context& cx, Nothing&);
   Poll<absl::StatusOr<size_t>> PollWrite(Context& cx, std::string_view& bytes);
   Poll<absl::Status> PollWriteAll(Context& cx, std::string_view& bytes);
-  Poll<void> PollTickets(Context& cx, Nothing&);
+  Poll<void> PollClose(Context& cx, Nothing&);
+  Poll<void> PollPeerSpeaks(Context& cx, Nothing&);
+  Async<void> UntilDeliveredOrStalled();
   void Leave(Side side);
 
   Poll<void> PollSend(Context& cx, Side side);
@@ -136,10 +140,6 @@ class TlsConnection : public Pooled {
   SharedJob sending_;
   SharedJob receiving_;
   const bool needs_flush_;
-
-  // The writer's: whether it must read the tickets, in case nobody else does.
-  enum class Tickets : uint8_t { kOnceWritten, kRead, kIgnore };
-  Tickets tickets_ = Tickets::kIgnore;
 };
 
 template <ByteStream S>
@@ -172,6 +172,14 @@ class TlsConnectionOver final : public TlsConnection {
   }
   AnyFuture<absl::Status> ShutDownTransport() override {
     return transport_.Shutdown();
+  }
+
+  size_t BytesAtRisk() override {
+    if constexpr (CanReset<decltype(Innermost(transport_))>) {
+      return Innermost(transport_).unsent_bytes();
+    } else {
+      return 0;
+    }
   }
 
   Async<absl::StatusOr<Chunk>> ReadIntoChunk() {

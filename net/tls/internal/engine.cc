@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -148,17 +149,12 @@ TlsEngine::Step<absl::Status> TlsEngine::Handshake() {
     phase_ = Phase::kHandshaking;
     step.cost = kHandshakeCost;
     reads_left_ = kReadsPerCall;
-    const bool had_unsent = has_unsent();
+
     ClearErrors();
     if (const int result = SSL_do_handshake(ssl_); result != 1) {
       Explain(result, kHandshake);
     } else {
       FinishHandshake();
-      // The server's tickets wait to go with whatever it sends first, so a
-      // client that only writes is left nothing to read.
-      if (context_->is_server && agreed_.version == TlsVersion::k13) {
-        set_unsent(had_unsent);
-      }
     }
   }
   if (!fatal_.ok() || phase_ == Phase::kOpen) {
@@ -183,10 +179,6 @@ void TlsEngine::FinishHandshake() {
   }
   agreed_.version =
       SSL_version(ssl_) == TLS1_2_VERSION ? TlsVersion::k12 : TlsVersion::k13;
-}
-
-bool TlsEngine::expects_tickets() const {
-  return !context_->is_server && agreed_.version == TlsVersion::k13;
 }
 
 std::optional<TlsIdentity> TlsEngine::PeerIdentity() {
@@ -217,7 +209,6 @@ size_t TlsEngine::ReadRecords(std::span<char> buffer, bool peek, int& cost) {
       break;
     }
     count += result;
-    got_data_ = true;
   }
   cost = (kReadsPerCall - reads_left_ + 1) / 2;
   if (output_.size() > kMaxOutput && fatal_.ok()) {
@@ -254,13 +245,30 @@ TlsEngine::Step<bool> TlsEngine::SkipToData() {
   const MutexLock lock(mutex_);
   Step<bool> step;
   char first = 0;
-  if (!got_data_) ReadRecords({&first, 1}, /*peek=*/true, step.cost);
-  if (got_data_ || EndOfInput().has_value()) step.result = true;
+  const size_t count = ReadRecords({&first, 1}, /*peek=*/true, step.cost);
+  if (count > 0 || EndOfInput().has_value()) step.result = true;
   return step;
 }
 
-absl::StatusOr<size_t> TlsEngine::Encrypt(std::string_view bytes) {
+bool TlsEngine::AwaitsRestOfMessage() {
+  const auto is_midway = [&] { return fatal_.ok() && SSL_in_init(ssl_) != 0; };
+  if (!is_midway()) return false;
+  reads_left_ = kReadsPerCall;
+  ClearErrors();
+  if (const int result = SSL_do_handshake(ssl_); result != 1) {
+    Explain(result, kRead);
+  }
+  if (is_midway() && EndOfInput().has_value()) {
+    fatal_ =
+        Error(Code::kAborted, kRead, "it ended within a handshake message");
+  }
+  return is_midway();
+}
+
+std::optional<absl::StatusOr<size_t>> TlsEngine::Encrypt(
+    std::string_view bytes) {
   const MutexLock lock(mutex_);
+  if (!bytes.empty() && AwaitsRestOfMessage()) return std::nullopt;
   if (!fatal_.ok()) return fatal_;
   if (!output_error_.ok()) return output_error_;
   if (bytes.empty()) return 0;
@@ -277,17 +285,18 @@ absl::StatusOr<size_t> TlsEngine::Encrypt(std::string_view bytes) {
   return fatal_;
 }
 
-void TlsEngine::Close() {
+bool TlsEngine::Close() {
   const MutexLock lock(mutex_);
-  if (output_state_ != Output::kOpen || !fatal_.ok() || !output_error_.ok()) {
-    return;
-  }
+  if (output_state_ != Output::kOpen) return true;
+  if (AwaitsRestOfMessage()) return false;
+  if (!fatal_.ok()) return true;
   ClearErrors();
   if (const int result = SSL_shutdown(ssl_); result < 0) {
     Explain(result, kWrite);
   }
   output_state_ = Output::kClosing;
   set_unsent(true);
+  return true;
 }
 
 absl::Status TlsEngine::write_error() {
@@ -360,7 +369,8 @@ void TlsEngine::Explain(int result, std::string_view operation) {
     cause = "the peer showed no certificate";
   } else if (reason == SSL_R_NO_APPLICATION_PROTOCOL) {
     cause = "no application protocol (ALPN) in common";
-  } else if (const int alert = reason - SSL_AD_REASON_OFFSET; alert >= 0) {
+  } else if (const int alert = reason - SSL_AD_REASON_OFFSET;
+             alert >= 0 && alert <= UINT8_MAX) {
     if (IsAboutCertificate(alert)) code = Code::kUnauthenticated;
     cause = absl::StrCat("the peer sent an alert: ", cause);
   }

@@ -1,7 +1,8 @@
 // TlsEngine: the protocol of one connection, between buffers. It does no I/O.
 //
 // The library's writes always succeed, into a buffer, so it never has one to
-// retry and never wants the other direction.
+// retry. But it writes nothing while it has half of a ticket, and needs the
+// rest.
 //
 // Threads: after Start, any thread may call any method.
 
@@ -68,19 +69,19 @@ class TlsEngine {
   // After the handshake.
   const TlsAgreement& agreed() const { return agreed_; }
   std::optional<TlsIdentity> PeerIdentity();
-  bool expects_tickets() const;
 
   Step<absl::StatusOr<size_t>> Decrypt(std::span<char> buffer);
 
-  // Takes in the records that precede the peer's first data. It has a result
-  // once there has been data, an end or an error.
+  // Takes in the records that precede the peer's next data. It has a result
+  // once there is data, an end or an error.
   Step<bool> SkipToData();
 
-  // Takes a prefix of `bytes`. Call it only while nothing is unsent.
-  absl::StatusOr<size_t> Encrypt(std::string_view bytes);
+  // Takes a prefix of `bytes`, or gives nothing if it needs input first. Call
+  // it only while nothing is unsent.
+  std::optional<absl::StatusOr<size_t>> Encrypt(std::string_view bytes);
 
-  // Ends the output, if it has not ended.
-  void Close();
+  // Ends the output, if it has not ended. False if it needs input first.
+  bool Close();
 
   // Why nothing more can be sent, if that is so.
   absl::Status write_error();
@@ -106,6 +107,7 @@ class TlsEngine {
     unsent_.store(unsent, std::memory_order_release);  // See has_unsent.
   }
   bool HasInput() const;
+  bool AwaitsRestOfMessage();
   size_t ReadRecords(std::span<char> buffer, bool peek, int& cost);
   std::optional<absl::Status> EndOfInput() const;
   void FinishHandshake();
@@ -136,7 +138,7 @@ class TlsEngine {
   Phase phase_ = Phase::kNew;
   Output output_state_ = Output::kOpen;
   bool got_bytes_ = false;
-  bool got_data_ = false;
+
   bool got_close_ = false;
 };
 
