@@ -76,7 +76,7 @@ Async<absl::Status> Proxy(TcpStream socket, const Config* config) {
   auto tls = co_await Timeout(config->set_up_timeout,
                               config->tls->Accept(std::move(socket)));
   if (!tls.ok()) co_return Explain(tls.status(), "a TLS handshake");
-  co_return co_await Relay(*tls, tls->transport(), *config);
+  co_return co_await Relay(*tls, tls->inner(), *config);
 }
 
 Async<absl::Status> Serve(pollen::TcpListener listener, CancellationToken stop,

@@ -263,13 +263,6 @@ class TlsTcpTest : public conformance::PairingTest {
     return BlockOn(Client().Connect(std::move(near), "localhost")).value();
   }
 
-  // By a read that has to wait.
-  void TurnTheReactor() {
-    auto [near, far] = NewSockets(8 << 10, 8 << 10);
-    auto [read, written] = BlockOn(Join(far.ReadChunk(), near.WriteAll("a")));
-    EXPECT_EQ(read.value().view(), "a");
-  }
-
   void JoinPeer() {
     if (peer_.joinable()) peer_.join();
   }
@@ -387,8 +380,8 @@ TEST_P(TlsLibraryPeerTest, RepliesDoNotPileUpForAPeerThatNeverReads) {
         ADD_FAILURE() << "the client put up with all of them";
       },
       /*receive_buffer=*/4 << 10);
-  SetBuffer(stream.transport().native_handle(), SO_SNDBUF, 4 << 10);
-  SetBuffer(stream.transport().native_handle(), SO_RCVBUF, 128 << 10);
+  SetBuffer(stream.inner().native_handle(), SO_SNDBUF, 4 << 10);
+  SetBuffer(stream.inner().native_handle(), SO_RCVBUF, 128 << 10);
   EXPECT_TRUE(
       Fails(BlockOn(stream.ReadChunk()).status(), kAborted, "does not read"));
 }
