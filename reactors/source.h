@@ -112,7 +112,7 @@ class Source : public internal::ListNode {
   };
 
   // A system call is far dearer than the awaits that cost one unit.
-  static constexpr int kBudgetPerOperation = 8;
+  static constexpr int kBudgetPerOperation = 2;
 
   // Each takes effect only in the call that returns Ready, except
   // PollWriteBatched: it may send between polls, and must be given the same

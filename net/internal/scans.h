@@ -37,10 +37,14 @@ struct LineScan {
     const size_t newline = held.find('\n', std::exchange(seen, held.size()));
     const bool whole = newline != held.npos;
     std::string_view text = held.substr(0, newline);
-    if (text.ends_with('\r') && (whole || !at_end)) text.remove_suffix(1);
+    // As a branch, so that the copy need not wait for the last byte.
+    if (text.ends_with('\r') && (whole || !at_end)) [[unlikely]] {
+ text.remove_suffix(1);
+}
     if (text.size() > limit) return Ready(Output(OverLimit("a line", limit)));
     if (!whole && !at_end) return Pending();
-    line->assign(text);
+    line->clear();  // Faster than assign, which allows for overlap.
+    line->append(text);
     buffer.Pop(whole ? newline + 1 : held.size());
     return Poll<Output>(std::in_place, !held.empty());
   }
