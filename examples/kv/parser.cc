@@ -21,7 +21,7 @@ struct Header {
   std::optional<int64_t> number = std::nullopt;  // Empty if it is malformed.
 };
 
-Header ParseHeader(std::string_view input) {
+[[gnu::always_inline]] inline Header ParseHeader(std::string_view input) {
   constexpr size_t kLongest = sizeof "*-9223372036854775808\r";
   for (size_t i = 1; i < input.size(); ++i) {
     if (input[i] == '\n' && input[i - 1] == '\r') {
@@ -129,7 +129,7 @@ Parser::Result Parser::ParseArray(std::string_view input) {
     if (rest[end - 2] != '\r' || rest[end - 1] != '\n') {
       return Fail("expected CRLF after a bulk string");
     }
-    arguments_.push_back(rest.substr(size, *length));
+    arguments_.emplace_back(&rest[size], *length);
     checked_ += end;
   }
   return Finish();

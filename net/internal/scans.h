@@ -39,8 +39,8 @@ struct LineScan {
     std::string_view text = held.substr(0, newline);
     // As a branch, so that the copy need not wait for the last byte.
     if (text.ends_with('\r') && (whole || !at_end)) [[unlikely]] {
- text.remove_suffix(1);
-}
+      text.remove_suffix(1);
+    }
     if (text.size() > limit) return Ready(Output(OverLimit("a line", limit)));
     if (!whole && !at_end) return Pending();
     line->clear();  // Faster than assign, which allows for overlap.
@@ -102,31 +102,14 @@ class [[nodiscard]] ScanFuture {
 
   POLLEN_INLINE Poll<Output> poll(Context& cx) {
     if (reader_ == nullptr) PolledAfterReady("A BufReader's operation");
-    bool at_end = false;
-    if (!read_.has_value()) {
+    if (!read_.has_value()) [[likely]] {
       buffer_->CheckNotLent();
       if (cx.ShouldYield()) return Pending();
-    }
-    while (true) {
-      if (read_.has_value()) {
-        Poll<absl::StatusOr<size_t>> count = read_->poll(cx);
-        if (count.is_pending()) return Pending();
-        EndRead();
-        if (!count->ok()) {
-          reader_ = nullptr;
-          return Ready(Output(std::move(*count).status()));
-        }
-        buffer_->Push(**count);
-        at_end = **count == 0;
-      }
-      if (Poll<Output> answer = scan_(*buffer_, at_end); answer.is_ready()) {
-        reader_ = nullptr;
-        cx.Spend();
+      if (Poll<Output> answer = Look(cx, false); answer.is_ready()) [[likely]] {
         return answer;
       }
-      read_.emplace(reader_->Read(buffer_->MakeRoom()));
-      loan_ = buffer_->Lend();
     }
+    return PollRead(cx);
   }
 
   // The reader is then free for others, so what was seen no longer counts.
@@ -136,6 +119,35 @@ class [[nodiscard]] ScanFuture {
   }
 
  private:
+  POLLEN_INLINE Poll<Output> Look(Context& cx, bool at_end) {
+    Poll<Output> answer = scan_(*buffer_, at_end);
+    if (answer.is_ready()) {
+      reader_ = nullptr;
+      cx.Spend();
+    }
+    return answer;
+  }
+
+  [[gnu::noinline]] Poll<Output> PollRead(Context& cx) {
+    while (true) {
+      if (!read_.has_value()) {
+        read_.emplace(reader_->Read(buffer_->MakeRoom()));
+        loan_ = buffer_->Lend();
+      }
+      Poll<absl::StatusOr<size_t>> count = read_->poll(cx);
+      if (count.is_pending()) return Pending();
+      EndRead();
+      if (!count->ok()) {
+        reader_ = nullptr;
+        return Ready(Output(std::move(*count).status()));
+      }
+      buffer_->Push(**count);
+      if (Poll<Output> answer = Look(cx, **count == 0); answer.is_ready()) {
+        return answer;
+      }
+    }
+  }
+
   void EndRead() {
     read_.reset();
     loan_.reset();
