@@ -5,6 +5,7 @@
 #define POLLEN_NET_INTERNAL_SCANS_H_
 
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,19 +35,38 @@ struct LineScan {
   using Output = absl::StatusOr<bool>;
   POLLEN_INLINE Poll<Output> operator()(ByteQueue& buffer, bool at_end) {
     const std::string_view held = buffer.view();
-    const size_t newline = held.find('\n', std::exchange(seen, held.size()));
-    const bool whole = newline != held.npos;
-    std::string_view text = held.substr(0, newline);
+    const void* const newline =
+        held.size() > seen ? std::memchr(&held[seen], '\n', held.size() - seen)
+                           : nullptr;
+    if (newline == nullptr) [[unlikely]] {
+      return WithoutNewline(buffer, at_end);
+    }
+    const size_t size = static_cast<const char*>(newline) - held.data();
+    return Take(buffer, WithoutReturn({held.data(), size}), size + 1);
+  }
+
+  static std::string_view WithoutReturn(std::string_view text) {
     // As a branch, so that the copy need not wait for the last byte.
-    if (text.ends_with('\r') && (whole || !at_end)) [[unlikely]] {
+    if (text.ends_with('\r')) [[unlikely]] {
       text.remove_suffix(1);
     }
+    return text;
+  }
+
+  POLLEN_INLINE Poll<Output> Take(ByteQueue& buffer, std::string_view text,
+                                  size_t count) const {
     if (text.size() > limit) return Ready(Output(OverLimit("a line", limit)));
-    if (!whole && !at_end) return Pending();
+    buffer.Pop(count);
     line->clear();  // Faster than assign, which allows for overlap.
     line->append(text);
-    buffer.Pop(whole ? newline + 1 : held.size());
-    return Poll<Output>(std::in_place, !held.empty());
+    return Poll<Output>(std::in_place, count > 0);
+  }
+
+  POLLEN_INLINE Poll<Output> WithoutNewline(ByteQueue& buffer, bool at_end) {
+    const std::string_view held = buffer.view();
+    seen = held.size();
+    if (!at_end && WithoutReturn(held).size() <= limit) return Pending();
+    return Take(buffer, held, held.size());
   }
 
   std::string* line;
