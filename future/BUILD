@@ -40,6 +40,7 @@ pollen_library(
         "//future/internal:current_scope",
         "//future/internal:misuse",
         "//future/internal:owned",
+        "@abseil-cpp//absl/base:config",
         "@abseil-cpp//absl/strings",
     ],
 )

@@ -12,9 +12,12 @@
 #define POLLEN_FUTURE_BLOCKING_WAIT_H_
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
+#include <mutex>
 #include <utility>
 
+#include "absl/base/config.h"
 #include "pollen/future/future.h"
 #include "pollen/future/internal/block_pool.h"
 #include "pollen/future/internal/owned.h"
@@ -38,6 +41,12 @@ class Alarm {
   struct Bell final : CountedWakeable, Pooled {
     void Wake() noexcept override;
     std::atomic<uint32_t> rung = 0;
+#ifdef ABSL_HAVE_THREAD_SANITIZER
+    // TSan holds back a signal that comes just before an atomic wait sleeps,
+    // for as long as it sleeps. It knows better about a condition variable.
+    std::mutex mutex;
+    std::condition_variable news;
+#endif
   };
 
   Bell* const bell_ = new Bell;
