@@ -102,7 +102,9 @@ Async<int64_t> Transfer(Writer auto out, Reader auto in, int64_t size,
     if (read == 0) break;
     received += Checked(buffer, read, received, size);
   }
-  { const auto closed = std::move(in); }  // A TLS Shutdown waits to hear of it.
+  {
+    const auto closed = std::move(in);  // A TLS Shutdown waits to hear of it.
+  }
   co_await sender;
   co_return received;
 }

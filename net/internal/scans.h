@@ -42,6 +42,7 @@ struct LineScan {
       return WithoutNewline(buffer, at_end);
     }
     const size_t size = static_cast<const char*>(newline) - held.data();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it has a size.
     return Take(buffer, WithoutReturn({held.data(), size}), size + 1);
   }
 
